@@ -1,0 +1,2 @@
+class InputError(ValueError):
+    """A table or a request that cannot be analysed. The message names the place and the cause."""

@@ -1,0 +1,89 @@
+"""A finding as plain data. Analyses produce it, and the report sets it as HTML, PDF, LaTeX and figures."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Symbol:
+    """A statistical symbol, which APA style sets in italics: Symbol("p"), Symbol("r", "s")."""
+
+    letter: str
+    subscript: str = ""
+
+
+# A plain string is always text, never markup.
+Text = str | Sequence[str | Symbol]
+
+
+@dataclass(frozen=True)
+class ResultTable:
+    caption: str
+    header: Sequence[Text]
+    rows: Sequence[Sequence[Text]]
+    note: Text = ""
+
+
+@dataclass(frozen=True)
+class GroupPlot:
+    """Every value, by group. With `paired`, the nth value of each group is one participant's."""
+
+    caption: str
+    measure: str
+    by: str
+    groups: Mapping[str, Sequence[float]]
+    paired: bool = False
+
+
+@dataclass(frozen=True)
+class ScatterPlot:
+    caption: str
+    x: str
+    y: str
+    groups: Mapping[str, tuple[Sequence[float], Sequence[float]]]
+
+
+@dataclass(frozen=True)
+class QQPlot:
+    caption: str
+    groups: Mapping[str, Sequence[float]]
+
+
+@dataclass(frozen=True)
+class EstimatePlot:
+    """Each estimate with the two ends of its interval, against lines such as 0 or the bounds of equivalence."""
+
+    caption: str
+    axis: str
+    estimates: Mapping[str, tuple[float, float, float]]
+    lines: Sequence[float] = (0.0,)
+
+
+@dataclass(frozen=True)
+class SharePlot:
+    """A stacked bar of counts for each row. With `diverging`, the categories are a scale centred on its middle."""
+
+    caption: str
+    categories: Sequence[str]
+    counts: Mapping[str, Sequence[int]]
+    diverging: bool = False
+
+
+Plot = GroupPlot | ScatterPlot | QQPlot | EstimatePlot | SharePlot
+
+
+@dataclass(frozen=True)
+class Result:
+    title: str
+    sentences: Sequence[Text] = ()
+    plots: Sequence[Plot] = ()
+    tables: Sequence[ResultTable] = ()
+    # The assumption checks.
+    checks: Sequence[Text | ResultTable | Plot] = ()
+    # Why a figure is undefined or should not be trusted, in words.
+    warnings: Sequence[str] = ()
+    # The same figures, unrounded, as JSON. What is undefined is None.
+    numbers: Mapping[str, Any] = field(default_factory=dict)
+    # True where the data chose the model, so that its p values confirm nothing even if it was planned.
+    exploratory: bool = False

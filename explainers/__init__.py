@@ -1,0 +1,1 @@
+"""Explanations of models, and the models behind them. Importing this package loads no numerical library."""

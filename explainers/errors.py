@@ -1,0 +1,2 @@
+class InputError(ValueError):
+    """A model, trace or option that cannot be used. The message names the place and the cause."""

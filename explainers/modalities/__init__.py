@@ -1,0 +1,73 @@
+"""The forms that an explanation can take: a module each, with NAME.html, NAME.css and NAME.js beside it.
+
+A script exports `mount(root, host)` and imports nothing, so that it can also be inlined in a standalone page.
+`root` is the element around the modality's HTML, and `host` offers:
+
+    host.log(type, part, detail)   records an event; `part` is one of the built `parts`, or null
+    host.act(request)              a promise of `Modality.act`'s reply; rejects with an Error that can be shown
+    host.state                     the state that `act` last returned for this participant, or null
+
+`mount` may return `{ replay(events) }`, which puts the explanation in the state that those logged events
+(`{type, part, detail}`, oldest first, actions as type "action" with `detail: {request, reply}`) left it in.
+Pages forbid inline styles and scripts: use classes, SVG attributes and data attributes. One page can hold a
+modality several times, so its HTML has no fixed ids.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any, ClassVar
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from explainers.errors import InputError
+from explainers.extension import Extension, Source, discover
+
+FOLDER = Path(__file__).parent
+_templates = Environment(
+    loader=FileSystemLoader(FOLDER), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+)
+
+
+@dataclass(frozen=True)
+class Explanation:
+    # All that the browser gets.
+    html: str
+    # JSON that stays on the server, for `act`.
+    private: Any = None
+    # The addressable parts, by id, with their labels. Events name them.
+    parts: Mapping[str, str] = field(default_factory=dict)
+
+
+class Modality(Extension):
+    # File names in this folder.
+    styles: ClassVar[tuple[str, ...]] = ()
+    script: ClassVar[str | None] = None
+    # Whether the page should give it the window's whole width.
+    wide: ClassVar[bool] = False
+
+    def explain(self, source: Source) -> dict[str, Any]:
+        """The explanation as JSON."""
+        raise NotImplementedError
+
+    def build(self, source: Source) -> Explanation:
+        """The explanation as a participant sees it. Runs once, at publishing."""
+        raise NotImplementedError
+
+    @staticmethod
+    def act(private: Any, state: Any, request: Any) -> tuple[Any, Any]:
+        """A pure function to the new state and the reply. It runs in a web worker: plain Python, no numpy.
+
+        `request` is JSON from the browser and may be anything; an InputError's message is shown to the participant.
+        """
+        raise InputError("This explanation takes no actions.")
+
+
+def render(template: str, **values: Any) -> str:
+    return _templates.get_template(template).render(values)
+
+
+@cache
+def modalities() -> dict[str, type[Modality]]:
+    return discover(__name__, Modality)

@@ -1,0 +1,24 @@
+import os
+import sys
+
+import django
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line, get_commands
+
+# Django's commands that must see the database as it is, or need none.
+_UNPREPARED = {"migrate", "makemigrations", "showmigrations", "sqlmigrate"}
+
+
+def main() -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "studyplatform.settings")
+    try:
+        django.setup()
+        name = sys.argv[1] if len(sys.argv) > 1 else ""
+        # The platform's own commands prepare what they need; those of Django, such as createsuperuser, do not.
+        if get_commands().get(name, "studyplatform") != "studyplatform" and name not in _UNPREPARED:
+            from studyplatform.installation import prepare
+
+            prepare()
+    except ImproperlyConfigured as error:
+        sys.exit(str(error))
+    execute_from_command_line(["studyplatform", *sys.argv[1:]])

@@ -1,0 +1,2 @@
+class InputError(ValueError):
+    """A researcher's request that cannot be carried out. The message says why."""
