@@ -1,0 +1,65 @@
+"""Any modality as one HTML file that needs no server."""
+
+import base64
+import hashlib
+from collections.abc import Mapping
+
+from markupsafe import Markup
+
+from explainers.extension import Source
+from explainers.modalities import FOLDER, Modality, modalities, render
+
+__all__ = ["default_words", "page"]
+
+# Runs after the modality's script, in the same module. The block keeps its names apart from the script's.
+_HOST = """
+{
+  const root = document.querySelector("main > div");
+  const hidden = JSON.parse(document.querySelector("body > script[type='application/json']").textContent);
+  const host = {
+    state: null,
+    log() {},
+    async act(request) {
+      if (typeof actOffline !== "function") throw new Error("This works only inside a study.");
+      const [state, reply] = actOffline(hidden, host.state, request);
+      host.state = state;
+      return reply;
+    },
+  };
+  mount(root, host);
+}
+"""
+
+
+def default_words() -> Mapping[str, str]:
+    return {key: text for modality in modalities().values() for key, text in modality.words.items()}
+
+
+def page(modality: Modality, source: Source, title: str) -> str:
+    """The explanation, with its styles and script inlined.
+
+    No server is there to run `Modality.act`, so a script that takes actions also exports
+    `actOffline(private, state, request)`, which returns `[state, reply]` or throws an Error that can be shown.
+    The file then holds the explanation's private data.
+    """
+    explanation = modality.build(source)
+    style = "\n".join(_file(name) for name in ("_standalone.css", *modality.styles))
+    script = _file(modality.script) + _HOST if modality.script else ""
+    return render(
+        "_standalone.html",
+        title=title,
+        wide=modality.wide,
+        html=Markup(explanation.html),
+        private=explanation.private if "actOffline" in _file(modality.script) else None,
+        style=Markup(style),
+        script=Markup(script),
+        policy=f"default-src 'none'; img-src data:; style-src {_digest(style)}; script-src {_digest(script)}",
+    )
+
+
+def _file(name: str | None) -> str:
+    return (FOLDER / name).read_text(encoding="utf-8") if name else ""
+
+
+def _digest(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
