@@ -1,0 +1,91 @@
+"""What learners and recorders need from any Gymnasium environment."""
+
+import difflib
+import importlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+import explainers.environments  # noqa: F401
+from explainers.errors import InputError
+
+# An episode that nothing else ends, such as a bad policy's on CliffWalking.
+LONGEST_EPISODE = 1000
+MOST_INPUTS = 10_000
+
+
+def make_environment(name: str, options: Mapping[str, Any]) -> gymnasium.Env:
+    try:
+        module, _, plain = name.rpartition(":")
+        if module:
+            importlib.import_module(module)
+        if plain not in gymnasium.registry:
+            near = difflib.get_close_matches(plain, list(gymnasium.registry), n=3, cutoff=0.4)
+            raise InputError(
+                f"is not a known environment; try {' or '.join(near or ['studyplatform/Swim-v0', 'CartPole-v1'])}. "
+                "For one that another package registers, write MODULE:ID"
+            )
+        limit = gymnasium.spec(plain).max_episode_steps or LONGEST_EPISODE
+        # The checker takes a vector reward for a mistake.
+        return gymnasium.make(plain, **{"max_episode_steps": limit, "disable_env_checker": True, **options})
+    except (gymnasium.error.Error, ImportError, TypeError, ValueError, AssertionError) as error:
+        # Gymnasium adds every option's value to a TypeError.
+        raise InputError(f"{name}: {str(error).partition(' was raised from')[0]}") from None
+
+
+def action_count(env: gymnasium.Env) -> int:
+    space = env.action_space
+    if not isinstance(space, spaces.Discrete) or space.start != 0:
+        raise InputError(
+            f"the environment's actions are {space}, but this needs discrete actions counted from 0, "
+            "as studyplatform/Swim-v0 and CartPole-v1 have"
+        )
+    return int(space.n)
+
+
+def flattener(env: gymnasium.Env) -> Callable[[Any], np.ndarray]:
+    """A function from an observation to a vector. Discrete parts become one-hot."""
+    space = env.observation_space
+    if not space.is_np_flattenable or spaces.flatdim(space) > MOST_INPUTS:
+        raise InputError(f"the environment's observations must be a fixed set of at most {MOST_INPUTS:,} numbers")
+    if isinstance(space, spaces.Box):
+        return lambda observation: np.array(observation, np.float32).ravel()
+    return lambda observation: np.asarray(spaces.flatten(space, observation), np.float32)
+
+
+def channel_rewards(reward: Any, info: Mapping[str, Any]) -> np.ndarray:
+    """A step's reward by channel. MO-Gymnasium returns a vector, and its LinearReward moves that into `info`."""
+    if "vector_reward" not in info:
+        return np.atleast_1d(reward)
+    return info["vector_reward"] * info["reward_weights"] if "reward_weights" in info else info["vector_reward"]
+
+
+@dataclass(frozen=True)
+class Names:
+    """What an environment calls its parts, or numbered names where it does not say."""
+
+    actions: list[str]
+    channels: list[str]
+    idle_action: str | None
+
+    @classmethod
+    def of(cls, env: gymnasium.Env) -> "Names":
+        rewards = attribute(env, "reward_space")
+        channels = ["Reward"] if rewards is None else numbered("Reward", rewards.shape[0])
+        return cls(
+            actions=list(attribute(env, "action_names") or numbered("Action", action_count(env))),
+            channels=list(attribute(env, "channel_names") or channels),
+            idle_action=attribute(env, "idle_action"),
+        )
+
+
+def attribute(env: gymnasium.Env, name: str) -> Any:
+    return env.get_wrapper_attr(name) if env.has_wrapper_attr(name) else None
+
+
+def numbered(word: str, count: int) -> list[str]:
+    return [f"{word} {index}" for index in range(count)]

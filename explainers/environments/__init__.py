@@ -1,0 +1,11 @@
+"""Gymnasium environments. Importing this package registers them.
+
+An environment can name its parts, for traces and trees, with the attributes `state_names`, `action_names`,
+`channel_names` and `idle_action` (a name).
+"""
+
+import gymnasium
+
+__all__: list[str] = []
+
+gymnasium.register("studyplatform/Swim-v0", "explainers.environments.swim:Swim", max_episode_steps=200)
