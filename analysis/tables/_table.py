@@ -1,0 +1,153 @@
+import difflib
+import unicodedata
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from analysis.errors import InputError
+from analysis.tables._numbers import NO_LABEL, NO_NUMBER, TRUTH, Reading, is_identifier, reading
+
+
+def folded(text: str) -> str:
+    """What is left of a name without its letter case and stray spaces."""
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+
+
+def listed(items: list[str], most: int = 8) -> str:
+    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
+
+
+def short(cell: str) -> str:
+    return repr(cell if len(cell) <= 60 else cell[:60] + "…")
+
+
+@dataclass
+class TextTable:
+    """A table's cells as trimmed text. Reading a column can add to `notes`, so show them last."""
+
+    name: str
+    columns: list[str]
+    rows: list[list[str]]
+    # Each row's line in the file: a sheet's row, or an SPSS case number.
+    lines: list[int]
+    notes: list[str] = field(default_factory=list)
+    _place: str = "line"
+    _separator: str = ""
+    _value_labels: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    def column(self, name: str) -> str:
+        """The column's own name, whatever the case and spaces of `name`."""
+        if name in self._positions:
+            return name
+        matches = [column for column in self.columns if folded(column) == folded(name)]
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            raise InputError(f"{self.name}: {name!r} could be the column {' or '.join(map(repr, matches))}.")
+        names = {folded(column): column for column in self.columns}
+        nearest = difflib.get_close_matches(folded(name), names, n=1)
+        hint = f"Did you mean {names[nearest[0]]!r}?" if nearest else f"Its columns are {listed(self.columns, 20)}."
+        raise InputError(f"{self.name}: there is no column {name!r}. {hint}")
+
+    def is_numeric(self, name: str) -> bool:
+        """Whether at least half of its values are numbers. A stray word leaves it so, for `numbers` to report."""
+        cells = [cell for cell in self._cells(name) if cell.casefold() not in NO_NUMBER]
+        count = sum(reading(cell) is not None or cell.casefold() in TRUTH for cell in cells)
+        return count > 0 and 2 * count >= len(cells)
+
+    def numbers(self, name: str) -> list[float | None]:
+        """The column as numbers, with None where one is missing. TRUE and FALSE are 1 and 0."""
+        name = self.column(name)
+        cells = self._cells(name)
+        readings = [reading(cell) for cell in cells]
+        marks = {found.mark for found in readings if found} - {""}
+        units = {found.unit for found in readings if found}
+        unit = next((found.unit for found in readings if found), "")
+        values: list[float | None] = []
+        for cell, found, line in zip(cells, readings, self.lines, strict=True):
+            if found is None:
+                if cell.casefold() not in NO_NUMBER and cell.casefold() not in TRUTH:
+                    raise self._error(line, name, f"{short(cell)} is not a number. Correct it, or leave it empty.")
+                values.append(TRUTH.get(cell.casefold()))
+            elif found.unit != unit and len(units - {""} if "%" not in units else units) > 1:
+                raise self._error(line, name, f"{short(cell)} has another unit than the numbers above it.")
+            elif found.ambiguous:
+                values.append(self._settle(cell, found, marks, line, name))
+            else:
+                values.append(found.comma if found.point is None else found.point)
+        self._note_missing(name, [cell for cell, value in zip(cells, values, strict=True) if value is None])
+        if len(marks) > 1:
+            self._note(f"Column {name!r} has both decimal points and decimal commas; both were read as decimals.")
+        if units - {""}:
+            self._note(f"Column {name!r}: the sign {max(units)} was left off, and the numbers read as written.")
+        return values
+
+    def labels(self, name: str) -> list[str | None]:
+        """The column as group names. Spellings that differ in case or spaces become the commonest of them."""
+        name = self.column(name)
+        value_labels = self._value_labels.get(name, {})
+        cells = [value_labels.get(cell, cell) for cell in self._cells(name)]
+        groups: dict[str, list[str]] = {}
+        for cell, _ in Counter(cells).most_common():
+            if cell.casefold() not in NO_LABEL or cell in value_labels.values():
+                groups.setdefault(folded(cell), []).append(cell)
+        for first, *others in groups.values():
+            if others:
+                self._note(f"Column {name!r}: {listed([short(other) for other in others])} counted as {short(first)}.")
+        chosen = {cell: spellings[0] for spellings in groups.values() for cell in spellings}
+        self._note_missing(name, [cell for cell in cells if cell not in chosen])
+        return [chosen.get(cell) for cell in cells]
+
+    def records(self) -> list[dict[str, str | int | float | None]]:
+        """A dict a row. Wholly numeric columns are numbers; the others are text, with None for an empty cell."""
+        columns = [self._typed(name) for name in self.columns]
+        return [dict(zip(self.columns, row, strict=True)) for row in zip(*columns, strict=True)]
+
+    def _typed(self, name: str) -> list[str | int | float | None]:
+        cells = self._cells(name)
+        given = [cell for cell in cells if cell.casefold() not in NO_LABEL]
+        if not given or not all((r := reading(cell)) and not r.unit and not is_identifier(cell) for cell in given):
+            return [cell or None for cell in cells]
+        return [int(n) if n is not None and n.is_integer() and abs(n) < 2**53 else n for n in self.numbers(name)]
+
+    def _settle(self, cell: str, found: Reading, marks: set[str], line: int, name: str) -> float | None:
+        """1,234 or 1.234 follows the decimal mark of its column, or else that of the table."""
+        marks = marks or self._marks
+        if not marks and "." in cell and self._separator != ";":
+            marks = {"."}
+        if len(marks) != 1:
+            raise self._error(
+                line,
+                name,
+                f"{short(cell)} could be {found.point:g} or {found.comma:g}. Save the numbers without thousands "
+                "separators; if it is a decimal, add a 0 to its end.",
+            )
+        [mark] = marks
+        if mark not in cell:
+            self._note(f"Column {name!r}: {',' if mark == '.' else '.'!r} was read as a thousands separator.")
+        return found.point if mark == "." else found.comma
+
+    @cached_property
+    def _marks(self) -> set[str]:
+        numeric = (name for name in self.columns if self.is_numeric(name))
+        return {found.mark for name in numeric for cell in self._cells(name) if (found := reading(cell))} - {""}
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.columns)}
+
+    def _cells(self, name: str) -> list[str]:
+        position = self._positions[self.column(name)]
+        return [row[position] for row in self.rows]
+
+    def _note_missing(self, name: str, cells: list[str]) -> None:
+        if counts := Counter(filter(None, cells)):
+            spellings = listed([f"{cell!r} ({count:,})" for cell, count in counts.items()])
+            self._note(f"Column {name!r}: read as missing: {spellings}.")
+
+    def _note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def _error(self, line: int, column: str, cause: str) -> InputError:
+        return InputError(f"{self.name}, {self._place} {line}, column {column!r}: {cause}")
