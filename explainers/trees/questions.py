@@ -1,0 +1,60 @@
+"""Why, why not, what if and how to: table 1 of Lim, Dey and Avrahami (CHI 2009).
+
+The paper's how-to stops at one path. With inputs left open there can be many, so this one gives them all.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from os.path import commonprefix
+from typing import Any
+
+from explainers.errors import InputError
+from explainers.trees.model import Path, Test, Tree
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """The nearest way to the foil. Both lists are empty if the tree never gives the foil."""
+
+    output: str
+    foil: str
+    met: tuple[Test, ...]
+    unmet: tuple[Test, ...]
+
+
+def why(tree: Tree, instance: Mapping[str, Any]) -> Path:
+    """The output, and tests that are true of the instance and force it."""
+    return tree.path_of(tree.check_instance(instance))
+
+
+def why_not(tree: Tree, instance: Mapping[str, Any], foil: str | None = None) -> Contrast:
+    """The path to `foil` with the fewest unmet tests. With two classes, the foil defaults to the other one."""
+    values = tree.check_instance(instance)
+    taken = tree.path_of(values)
+    if foil is None:
+        if len(tree.classes) != 2:
+            raise InputError(f"needs a `foil`, since the tree has {len(tree.classes)} classes rather than two")
+        [foil] = [name for name in tree.classes if name != taken.output]
+    tree.check_class(foil)
+
+    def distance(path: Path) -> tuple[int, int]:
+        # Ties go to the path that stays longest with the instance's own, as in the paper's example.
+        unmet = sum(not test.holds(values[test.feature]) for test in path.tests)
+        return unmet, -len(commonprefix([path.turns, taken.turns]))
+
+    nearest = min((path for path in tree.paths if path.output == foil), key=distance, default=None)
+    tests = nearest.tests if nearest else ()
+    met = tuple(test for test in tests if test.holds(values[test.feature]))
+    return Contrast(taken.output, foil, met, tuple(test for test in tests if test not in met))
+
+
+def how_to(tree: Tree, goal: str, fixed: Mapping[str, Any] | None = None) -> list[tuple[Test, ...]]:
+    """Every way to `goal`, as tests on the features that are not fixed. An empty way means that any values do."""
+    tree.check_class(goal)
+    values = tree.check_values(fixed or {})
+    return [
+        tuple(test for test in path.tests if test.feature not in values)
+        for path in tree.paths
+        if path.output == goal
+        and all(test.holds(values[test.feature]) for test in path.tests if test.feature in values)
+    ]
