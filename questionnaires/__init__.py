@@ -1,0 +1,1 @@
+"""Question types and standard instruments: their HTML, parsing, export columns and scoring."""

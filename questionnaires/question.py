@@ -1,0 +1,213 @@
+"""What every question type does. A type is one module in question_types/, with its template beside it."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from random import Random
+from typing import Any, ClassVar, Literal, Self
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from pydantic import Field, field_validator, model_validator
+
+from questionnaires.fields import Id, Markdown, Model, Text, Value, When
+from questionnaires.rules import Rule, same
+
+# A form's inputs by name, as a browser posts them.
+Posted = Mapping[str, Sequence[str]]
+Words = Mapping[str, str]
+
+_templates = Environment(
+    loader=FileSystemLoader(Path(__file__).parent / "question_types"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+
+
+class Invalid(ValueError):
+    """An answer that cannot be stored. The message is for the participant."""
+
+
+@dataclass(frozen=True)
+class Output:
+    """One export column of a question. Its name is the question's, and then `_suffix` if there is one."""
+
+    kind: Literal["text", "category", "integer", "number", "boolean"]
+    suffix: str = ""
+    label: str = ""
+    values: Mapping[str, str] = field(default_factory=dict)
+    minimum: float | None = None
+    maximum: float | None = None
+    free_text: bool = False
+
+
+class Question(Model):
+    id: Id
+    type: str
+    prompt: Markdown
+    help: Markdown = ""
+    """Smaller text under the prompt."""
+    required: bool = True
+    correct: Rule | None = None
+    """The answer key, in a task."""
+    screen_out: Rule | None = None
+    """The answers that end the study."""
+    when: When = None
+
+    example: ClassVar[Mapping[str, Any]]
+    words: ClassVar[Words] = {"question.required": "Please answer this question.", "question.optional": "optional"}
+
+    def parse(self, posted: Posted, words: Words) -> Any:
+        """The answer as JSON, or None for a blank. Raises Invalid."""
+        raise NotImplementedError
+
+    def outputs(self, words: Words | None = None) -> list[Output]:
+        raise NotImplementedError
+
+    def simulate(self, random: Random, lean: float) -> Any:
+        """A made-up answer. Ratings tend towards the point `lean` of their scale, from 0 to 1."""
+        raise NotImplementedError
+
+    def candidates(self, rules: Sequence[Rule]) -> list[Any]:
+        """Valid answers, among which is one that passes the rules if any answer does."""
+        raise NotImplementedError
+
+    def cells(self, answer: Any) -> list[Any]:
+        """A value for each of `outputs`."""
+        return [answer]
+
+    def posted(self, answer: Any) -> dict[str, list[str]]:
+        """What a browser posts for this answer."""
+        return {self.id: [str(one) for one in (answer if isinstance(answer, list) else [answer])]}
+
+    def is_complete(self, answer: Any) -> bool:
+        return answer is not None
+
+    def incomplete(self, words: Words) -> str:
+        return words["question.required"]
+
+    def is_correct(self, answer: Any) -> bool:
+        return self.correct is not None and self.correct.holds(answer)
+
+    def right_answer(self) -> Any:
+        candidates = self.candidates([self.correct]) if self.correct else []
+        return next(filter(self.is_correct, candidates), None)
+
+    def in_words(self, answer: Any) -> str:
+        """The answer as it reads when it is quoted back."""
+        return str(answer)
+
+    def choices(self) -> Sequence["Option"]:
+        """The options or rows, which can each have a `when`."""
+        return ()
+
+    def arranged(self, offered: Callable[[str], bool], random: Callable[[], Random]) -> Self:
+        """The question with the choices that one participant gets, in their order."""
+        return self
+
+    def rule_problem(self, rule: Rule) -> str | None:
+        """Why a rule makes no sense for this question."""
+        candidates = self.candidates([rule])
+        for value in rule.values:
+            if not any(same(one, value) for answer in candidates for one in _listed(answer)):
+                return f"{value!r} is not a possible answer to {self.id}{self._possible()}"
+        if rule.answered is not False and not any(map(rule.holds, candidates)):
+            return f"no possible answer to {self.id} fits this"
+        return None
+
+    def problems(self) -> Iterator[tuple[str, str]]:
+        """Each mistake that shows only in the question as a whole: the key at fault, and a message."""
+        for key, rule in (("correct", self.correct), ("screen_out", self.screen_out)):
+            if rule and (problem := self.rule_problem(rule)):
+                yield key, problem
+            elif key == "correct" and rule and self.right_answer() is None:
+                yield key, f"no possible answer to {self.id} fits this"
+
+    def html(self, typed: Posted, words: Words, error: str = "") -> str:
+        """`prompt` and `help` are put in as they stand, so they must be safe HTML by now."""
+        values = {"q": self, "typed": typed, "given": typed.get(self.id, ()), "words": words, "error": error}
+        return _templates.get_template(f"{self.type}.html").render(values)
+
+    def one(self, posted: Posted, name: str | None = None) -> str:
+        return next(iter(posted.get(name or self.id, ())), "")
+
+    def _possible(self) -> str:
+        output = self.outputs()[0]
+        if values := [choice.value for choice in self.choices()] or list(output.values):
+            return f"; it takes {', '.join(values[:12])}{', …' * (len(values) > 12)}"
+        return ""
+
+
+def _listed(answer: Any) -> list[Any]:
+    return answer if isinstance(answer, list) else [answer]
+
+
+class Option(Model):
+    value: Value
+    """What is stored."""
+    label: Text = ""
+    """What is shown; the value by default."""
+    fixed: bool = False
+    """Keeps its place when the rest are shuffled."""
+    when: When = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_value(cls, written: Any) -> Any:
+        return written if isinstance(written, dict | Option) else {"value": written}
+
+    @property
+    def text(self) -> str:
+        return self.label or self.value
+
+
+def distinct(options: list[Option]) -> list[Option]:
+    seen = set()
+    for option in options:
+        if option.value in seen:
+            raise ValueError(f"{option.value!r} is listed twice")
+        seen.add(option.value)
+    return options
+
+
+def arrange(options: Sequence[Option], offered: Callable[[str], bool], random: Random | None) -> list[Option]:
+    kept = [option for option in options if offered(option.value)]
+    moving = [option for option in kept if not option.fixed]
+    if random:
+        random.shuffle(moving)
+    return [option if option.fixed else moving.pop(0) for option in kept]
+
+
+def suffixes(options: Sequence[Option]) -> list[str]:
+    """Column endings: the values where they make short, distinct names, or else 1, 2, 3."""
+    names = [re.sub(r"[^a-z0-9]+", "_", option.value.lower()).strip("_") for option in options]
+    usable = len(set(names)) == len(names) and all(0 < len(name) <= 24 for name in names)
+    return names if usable else [str(number) for number in range(1, len(names) + 1)]
+
+
+class OptionQuestion(Question):
+    options: list[Option] = Field(min_length=1, max_length=500)
+    shuffle: bool = False
+    """Each participant gets their own order."""
+
+    _distinct = field_validator("options")(distinct)
+    words = {**Question.words, "question.unknown_option": "Please choose from the options shown."}
+
+    def choices(self) -> Sequence[Option]:
+        return self.options
+
+    def arranged(self, offered: Callable[[str], bool], random: Callable[[], Random]) -> Self:
+        return self.model_copy(update={"options": arrange(self.options, offered, random() if self.shuffle else None)})
+
+    def in_words(self, answer: Any) -> str:
+        labels = {option.value: option.text for option in self.choices()}
+        return ", ".join(labels.get(value, value) for value in _listed(answer))
+
+    def chosen(self, posted: Posted, words: Words) -> list[str]:
+        values = [value for value in posted.get(self.id, ()) if value]
+        if not set(values) <= {option.value for option in self.choices()}:
+            raise Invalid(words["question.unknown_option"])
+        return values
