@@ -1,0 +1,63 @@
+"""95% intervals for effect sizes, by inverting a noncentral distribution or by Fisher's transformation."""
+
+import math
+from collections.abc import Callable
+
+from scipy import optimize, special
+
+from analysis.statistics.figures import Z95
+
+Interval = tuple[float, float]
+
+
+def _invert(cdf: Callable[[float], float], centre: float, spread: float, least: float = -math.inf) -> Interval:
+    """The noncentralities that put the observed statistic at the 97.5th and at the 2.5th percentile."""
+
+    def solve(share: float) -> float:
+        def gap(noncentrality: float) -> float:
+            value = cdf(noncentrality)
+            # scipy answers NaN far out in a tail.
+            return (float(noncentrality < centre) if math.isnan(value) else value) - share
+
+        low, high = max(least, centre - 12 * spread), centre + 12 * spread
+        return low if gap(low) <= 0 else float(optimize.brentq(gap, low, high, xtol=1e-10))
+
+    return solve(0.975), solve(0.025)
+
+
+def d_interval(d: float, df: float, root_n: float) -> Interval:
+    """For a standardised difference whose t statistic is d × root_n."""
+    t = d * root_n
+    spread = math.sqrt(1 + t * t / (2 * df))
+    if abs(t) > 1e4:
+        # The noncentral t is too slow here, and the standard deviation's error is all that is left.
+        low, high = sorted(t * math.sqrt(special.chdtri(df, share) / df) for share in (0.025, 0.975))
+    else:
+        low, high = _invert(lambda shift: special.nctdtr(df, shift, t), t, spread)
+    return low / root_n, high / root_n
+
+
+def eta_interval(f: float, df1: float, df2: float) -> Interval:
+    """For the share of variance that an F test explains (Smithson, 2003)."""
+    centre = f * df1
+    if centre > 1e8:
+        low, high = (centre * special.chdtri(df2, share) / df2 for share in (0.975, 0.025))
+    else:
+        spread = math.sqrt(2 * df1 + 4 * centre + 2 * centre**2 / df2)
+        low, high = _invert(lambda shift: special.ncfdtr(df1, df2, shift, f), centre, spread, 0)
+    return low / (low + df1 + df2 + 1), high / (high + df1 + df2 + 1)
+
+
+def chi_square_interval(chi_square: float, df: float, largest: float) -> Interval:
+    """For chi-square as a share of the largest value that it could take."""
+    spread = math.sqrt(2 * df + 4 * chi_square)
+    low, high = _invert(lambda shift: special.chndtr(chi_square, df, shift), chi_square, spread, 0)
+    return min(low / largest, 1), min(high / largest, 1)
+
+
+def r_interval(r: float, n: int, variance: float = 1) -> Interval:
+    """`variance` is that of Fisher's z, times n - 3."""
+    if n < 4 or abs(r) > 1 - 1e-12:
+        return math.nan, math.nan
+    margin = Z95 * math.sqrt(variance / (n - 3))
+    return math.tanh(math.atanh(r) - margin), math.tanh(math.atanh(r) + margin)

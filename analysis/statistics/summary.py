@@ -1,0 +1,89 @@
+"""The standard statistics of a table, in the JSON layout that `analyze` and `report` share."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import pandas as pd
+
+from analysis.errors import InputError
+from analysis.statistics.assumptions import levene
+from analysis.statistics.correlation import correlation
+from analysis.statistics.descriptives import describe
+from analysis.statistics.figures import Figures, Values, add_holm
+from analysis.statistics.grouping import MAX_GROUPS, labels, levels, numbers
+from analysis.statistics.many_groups import kruskal, one_way, welch_anova
+from analysis.statistics.two_groups import cohens_d, mann_whitney, t_test
+
+__all__ = ["summarise"]
+
+
+class _Warnings(list[str]):
+    def note(self, place: str, found: Figures) -> Figures:
+        """Moves the reason why a figure is undefined to the list."""
+        if "reason" in found:
+            self.append(f"{place}: {found.pop('reason')}.")
+        return found
+
+
+def _chosen(frame: pd.DataFrame, by: str, groups: Sequence[str] | None, warnings: _Warnings) -> list[str]:
+    chosen = levels(frame[by]) if groups is None else list(dict.fromkeys(groups))
+    if len(chosen) > MAX_GROUPS:
+        raise InputError(f"The column {by!r} has {len(chosen):,} groups, and at most {MAX_GROUPS} can be compared.")
+    if blank := int(frame[by].isna().sum()):
+        warnings.append(f"{by}: {blank:,} of {len(frame):,} rows have no value, and are left out.")
+    if others := int((~labels(frame[by]).isin(chosen)).sum()) - blank:
+        warnings.append(f"{by}: {others:,} of {len(frame):,} rows are in other groups, and are left out.")
+    return chosen
+
+
+def _measure(name: str, groups: dict[str, Values], warnings: _Warnings) -> Figures:
+    described = {group: warnings.note(f"{name} in {group}", describe(values)) for group, values in groups.items()}
+    if lacking := [f"{found['missing']:,} in {group}" for group, found in described.items() if found["missing"]]:
+        warnings.append(f"{name}: missing values are left out ({', '.join(lacking)}).")
+    pairs: list[Figures] = []
+    for (a, x), (b, y) in combinations(groups.items(), 2):
+        place = f"{name}, {a} against {b}"
+        effect = warnings.note(f"{place}, Cohen's d", cohens_d(x, y))
+        tests = {
+            "mann_whitney": warnings.note(f"{place}, Mann-Whitney test", mann_whitney(x, y)),
+            "student": warnings.note(f"{place}, Student's t test", t_test(x, y, welch=False)),
+            "welch": warnings.note(f"{place}, Welch's t test", t_test(x, y, welch=True)),
+        }
+        if tests["mann_whitney"]["p"] is not None and tests["mann_whitney"]["r_low"] is None:
+            warnings.append(f"{place}: an interval for r takes at least four values.")
+        pairs.append({"a": a, "b": b, **tests, "cohens_d": effect.pop("d"), **effect})
+    for test in ("mann_whitney", "student", "welch"):
+        add_holm(pair[test] for pair in pairs)
+    return {
+        "groups": described,
+        "pairs": pairs,
+        "kruskal": warnings.note(f"{name}, Kruskal-Wallis test", kruskal(groups.values())),
+        "anova": warnings.note(f"{name}, ANOVA", one_way(groups.values())),
+        "welch_anova": warnings.note(f"{name}, Welch's ANOVA", welch_anova(groups.values())),
+        "levene": warnings.note(f"{name}, Levene's test", levene(groups.values())),
+    }
+
+
+def summarise(
+    frame: pd.DataFrame,
+    by: str,
+    measures: Sequence[str],
+    groups: Sequence[str] | None = None,
+    correlate: Sequence[Sequence[str]] = (),
+) -> Figures:
+    """`frame` has a row a participant. `groups` picks and orders the groups; `correlate` holds pairs of columns."""
+    warnings = _Warnings()
+    chosen = _chosen(frame, by, groups, warnings)
+    names = labels(frame[by])
+    rows = {group: (names == group).to_numpy() for group in chosen}
+    found = {}
+    for measure in measures:
+        values = numbers(frame[measure])
+        found[measure] = _measure(measure, {group: values[mask] for group, mask in rows.items()}, warnings)
+    correlations = []
+    for x, y in correlate:
+        for group, mask in [(None, names.isin(chosen).to_numpy()), *rows.items()]:
+            place = f"Spearman's correlation of {x} and {y}" + ("" if group is None else f" in {group}")
+            test = correlation(numbers(frame[x])[mask], numbers(frame[y])[mask], ranks=True)
+            correlations.append({"x": x, "y": y, "group": group, **warnings.note(place, test)})
+    return {"measures": found, "correlations": correlations, "warnings": list(warnings)}
