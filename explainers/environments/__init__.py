@@ -9,3 +9,4 @@ import gymnasium
 __all__: list[str] = []
 
 gymnasium.register("studyplatform/Swim-v0", "explainers.environments.swim:Swim", max_episode_steps=200)
+gymnasium.register("studyplatform/Highway-v0", "explainers.environments.highway:make")
