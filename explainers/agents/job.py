@@ -11,10 +11,9 @@ import safetensors.numpy
 from tqdm import tqdm
 
 from explainers.agents.curve import format_curve
-from explainers.agents.runs import Record, Run
+from explainers.agents.runs import CHECKPOINT, Record, Run
 from explainers.errors import InputError
 
-CHECKPOINT = "checkpoint.safetensors"
 CHECKPOINT_SECONDS = 30
 
 Arrays = dict[str, np.ndarray]

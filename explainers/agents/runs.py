@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from explainers.agents.agent import Agent
 
 T = TypeVar("T")
+CHECKPOINT = "checkpoint.safetensors"
 LARGEST_FILE = 500_000_000
 
 

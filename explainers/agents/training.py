@@ -4,12 +4,23 @@ import signal
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from explainers.agents.runs import Record, Run, Settings, configure
+from pydantic_core import to_jsonable_python
+
+from explainers.agents.algorithms import Algorithm
+from explainers.agents.recorder import USUAL_STEPS, record
+from explainers.agents.runs import CHECKPOINT, Record, Run, Settings, configure, read_record
 from explainers.errors import InputError
+
+if TYPE_CHECKING:
+    import gymnasium
+
+MOST_EPISODES = 1_000_000
+LOCK = ".lock"
 
 
 def train(
@@ -24,34 +35,89 @@ def train(
     progress: bool = True,
 ) -> Run:
     """Trains an agent into a folder. After a KeyboardInterrupt, the same call goes on where it stopped."""
-    from tqdm import tqdm
-
-    from explainers.agents.curve import draw_curve
-    from explainers.agents.job import CHECKPOINT, Job
+    from filelock import FileLock, Timeout
 
     learner = configure(algorithm, options or {})
     if learner.needs_torch and not find_spec("torch"):
         raise InputError(f"training with {algorithm} needs torch. Install it with: pip install 'studyplatform[train]'")
+    episodes = learner.default_episodes if episodes is None else episodes
+    if not 1 <= episodes <= MOST_EPISODES or seed < 0:
+        raise InputError(f"training needs 1 to {MOST_EPISODES:,} episodes, and a seed of 0 or more")
     settings = Settings(
         environment=environment,
-        environment_options=dict(environment_options or {}),
+        environment_options=to_jsonable_python(environment_options or {}, fallback=_listed),
         algorithm=algorithm,
         options=learner.model_dump(mode="json"),
-        episodes=learner.default_episodes if episodes is None else episodes,
+        episodes=episodes,
         seed=seed,
     )
-    run = Run(Path(folder), Record(format=1, kind="run", settings=settings))
+    packages = ["studyplatform", "gymnasium", "numpy", *["torch"] * learner.needs_torch]
+    versions = {package: version(package) for package in packages}
+    run = Run(Path(folder), Record(format=1, kind="run", settings=settings, versions=versions))
     with run.environment() as env:
+        earlier = _earlier_record(run)
+        if earlier and earlier.finished:
+            return Run(run.folder, earlier)
         run.folder.mkdir(parents=True, exist_ok=True)
-        with tqdm(total=settings.episodes, unit=" episodes", disable=not progress, delay=1, mininterval=1) as bar:
-            job = Job(run, env, bar)
-            job.save_record()
-            with _on_stop(job.stop):
-                results = learner.train(job)
-        draw_curve(job.curve, f"{algorithm} on {environment}", run.folder / "curve.png")
-        record = job.save_record(finished=True, results=dict(results))
-        (run.folder / CHECKPOINT).unlink(missing_ok=True)
-    return Run(run.folder, record)
+        try:
+            lock = FileLock(run.folder / LOCK, blocking=False).acquire()
+        except Timeout:
+            raise InputError(f"{folder}: another training is writing into this folder") from None
+        with lock:
+            finished = _train(learner, run, env, progress)
+        (run.folder / LOCK).unlink(missing_ok=True)
+    return Run(run.folder, finished)
+
+
+def _train(learner: Algorithm, run: Run, env: gymnasium.Env, progress: bool) -> Record:
+    from tqdm import tqdm
+
+    from explainers.agents.curve import draw_curve
+    from explainers.agents.job import Job
+
+    settings = run.record.settings
+    with tqdm(total=settings.episodes, unit=" episodes", disable=not progress, delay=1, mininterval=1) as bar:
+        job = Job(run, env, bar)
+        job.save_record()
+        with _on_stop(job.stop):
+            results = dict(learner.train(job))
+    spent = job.save_record().cpu_seconds
+    draw_curve(job.curve, f"{settings.algorithm} on {settings.environment}", run.folder / "curve.png")
+    agent = learner.load(run)
+    if agent.q(env.reset(seed=0)[0]) is not None:
+        try:
+            with run.environment(max_episode_steps=USUAL_STEPS) as unseen:
+                record(agent, unseen, run.folder / "trace.json")
+        except InputError as error:
+            # More variables or actions than a trace holds are no reason to lose the agent.
+            results["no_trace"] = str(error)
+    finished = job.save_record(finished=True, results=results, cpu_seconds=spent)
+    (run.folder / CHECKPOINT).unlink(missing_ok=True)
+    return finished
+
+
+def _earlier_record(run: Run) -> Record | None:
+    """This same training's record, if the folder has one. Other work in the folder is never overwritten."""
+    if not (run.folder / "run.json").exists():
+        if run.folder.exists() and any(not path.name.startswith(".") for path in run.folder.iterdir()):
+            raise InputError(f"{run.folder} already holds other files. Train into a new or empty folder")
+        return None
+    earlier = read_record(run.folder)
+    changed = [name for name, value in earlier.settings if value != getattr(run.record.settings, name)]
+    if not changed:
+        return earlier
+    if earlier.steps or (run.folder / CHECKPOINT).exists():
+        raise InputError(
+            f"{run.folder} holds a training that differs in its {' and '.join(changed).replace('_', ' ')} "
+            "(see its run.json). Repeat that one to go on with it, or train into a new folder"
+        )
+    return None
+
+
+def _listed(value: Any) -> Any:
+    if not hasattr(value, "tolist"):
+        raise InputError(f"the environment's options are kept as JSON, which cannot hold a {type(value).__name__}")
+    return value.tolist()
 
 
 @contextmanager

@@ -1,0 +1,157 @@
+"""Writes traces, from any agent that has action values."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from explainers.agents.agent import Agent
+from explainers.errors import InputError
+
+if TYPE_CHECKING:
+    import gymnasium
+
+MOST_STEPS = 500_000
+USUAL_STEPS = 500
+
+
+class Recorder:
+    """Collects a trace step by step, in your own loop."""
+
+    def __init__(
+        self, actions: Sequence[str], channels: Sequence[str] = ("Reward",), idle_action: str | None = None
+    ) -> None:
+        self._actions, self._channels = list(actions), list(channels)
+        head = {"format": 1, "kind": "trace", "actions": self._actions, "idle_action": idle_action}
+        self._head = json.dumps(head | {"channels": self._channels})[:-1] + ', "steps": [\n'
+        self._variables: list[str] = []
+        self._steps: list[str] = []
+
+    def add(
+        self,
+        *,
+        state: Mapping[str, float],
+        rewards: Any,
+        q: Any,
+        action: int | str,
+        greedy: bool | None = None,
+        next_value: Any = None,
+    ) -> None:
+        """One step: the rewards received on arriving in `state`, its action values, and the action then taken.
+
+        `rewards`, `q` and `next_value` have a row a channel. `greedy` defaults to whether no action is valued higher.
+        """
+        t, channels = len(self._steps) + 1, self._channels
+        try:
+            if t > MOST_STEPS:
+                raise InputError(f"a trace holds at most {MOST_STEPS:,} steps")
+            if self._steps and state.keys() != set(self._variables):
+                raise InputError(f"state: must have the variables of the first step ({', '.join(self._variables)})")
+            names = dict(enumerate(self._actions))
+            name = action if isinstance(action, str) else names.get(int(action))
+            if name not in self._actions:
+                raise InputError(f"action: {action!r} is not one of {', '.join(self._actions)}, nor its place from 0")
+            values = _table("q", q, channels, len(self._actions))
+            totals = [sum(column) for column in zip(*values.values(), strict=True)]
+            step = {
+                "t": t,
+                "state": _table("state", list(state.values()), list(state)),
+                "action": name,
+                "greedy": totals[self._actions.index(name)] == max(totals) if greedy is None else bool(greedy),
+                "rewards": _table("rewards", rewards, channels),
+                "q": values,
+            }
+            if next_value is not None:
+                step["next_value"] = _table("next_value", next_value, channels, 2)
+        except InputError as error:
+            raise InputError(f"step {t}: {error}") from None
+        line = json.dumps(step, separators=(",", ":"))
+        if not self._steps:
+            from explainers.dine.trace import read_trace
+
+            # Names that the reader would refuse are better found now than after a long recording.
+            read_trace(f"{self._head}{line}]}}".encode())
+            self._variables = list(state)
+        self._steps.append(line)
+
+    def save(self, path: str | Path) -> None:
+        if not self._steps:
+            raise InputError("a trace needs at least one step")
+        with Path(path).open("w", encoding="utf-8", newline="\n") as file:
+            file.write(self._head + self._steps[0])
+            file.writelines(f",\n{line}" for line in self._steps[1:])
+            file.write("\n]}\n")
+
+
+def record(
+    agent: Agent | Callable[[Any], Any],
+    env: gymnasium.Env,
+    path: str | Path,
+    *,
+    steps: int = USUAL_STEPS,
+    seed: int = 0,
+    epsilon: float = 0,
+    progress: bool = False,
+) -> None:
+    """Runs an agent, or a function from an observation to its action values, and writes the trace.
+
+    The trace starts after the first action, since nothing is earned on arriving in the first state. A new episode
+    follows on at once, and its first step holds the last reward of the one before.
+    """
+    import numpy as np
+    from gymnasium import spaces
+    from tqdm import tqdm
+
+    from explainers.agents.spaces import Names, attribute, channel_rewards, numbered
+
+    names, space, random = Names.of(env), env.observation_space, np.random.default_rng(seed)
+    variables, plain = attribute(env, "state_names"), isinstance(space, spaces.Box | spaces.Discrete)
+    recorder, rewards = None, None
+    observation = env.reset(seed=seed)[0]
+    for t in tqdm(range(steps + 1), unit=" steps", disable=not progress, delay=1, mininterval=1):
+        q = agent.q(observation) if isinstance(agent, Agent) else agent(observation)
+        if q is None:
+            raise InputError("this agent has no action values, which a trace needs; one trained with dqn has them")
+        q = np.atleast_2d(np.asarray(q))
+        greedy = random.random() >= epsilon
+        action = int(q.sum(axis=0).argmax() if greedy else random.integers(len(names.actions)))
+        if recorder is None:
+            # An agent that learned from the summed reward has one channel, however many the environment has.
+            channels = ["Reward"] if len(q) == 1 < len(names.channels) else names.channels
+            recorder = Recorder(names.actions, channels, names.idle_action)
+        else:
+            state = np.ravel(observation if plain else np.asarray(spaces.flatten(space, observation)))
+            recorder.add(
+                state=dict(zip(variables or numbered("State", len(state)), state, strict=True)),
+                rewards=np.sum(rewards) if len(q) == 1 else rewards,
+                q=q,
+                action=action,
+                greedy=greedy,
+                next_value=agent.next_value(observation) if isinstance(agent, Agent) else None,
+            )
+        if t == steps:
+            recorder.save(path)
+            return
+        observation, reward, ended, cut, info = env.step(action)
+        rewards = channel_rewards(reward, info)
+        if ended or (cut and t + 1 < steps):
+            observation = env.reset()[0]
+
+
+def _table(field: str, given: Any, names: Sequence[str], columns: int | None = None) -> dict[str, Any]:
+    """Numbers by name, to the seven digits that single precision holds."""
+    import numpy as np
+
+    shape = (len(names),) if columns is None else (len(names), columns)
+    try:
+        numbers = np.array(np.asarray(given, float), ndmin=len(shape))
+    except (TypeError, ValueError):
+        raise InputError(f"{field}: must be numbers, in the shape {shape}") from None
+    if numbers.shape != shape:
+        raise InputError(f"{field}: must have the shape {shape}, not {numbers.shape}")
+    if not np.isfinite(numbers).all():
+        raise InputError(f"{field}: holds a number that is not finite")
+    rounded = np.reshape([float(f"{number:.7g}") for number in numbers.ravel().tolist()], shape)
+    return dict(zip(names, rounded.tolist(), strict=True))
