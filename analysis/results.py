@@ -70,7 +70,36 @@ class SharePlot:
     diverging: bool = False
 
 
-Plot = GroupPlot | ScatterPlot | QQPlot | EstimatePlot | SharePlot
+@dataclass(frozen=True)
+class GroupedSharePlot:
+    """A SharePlot whose rows each have a bar for every group."""
+
+    caption: str
+    categories: Sequence[str]
+    counts: Mapping[str, Mapping[str, Sequence[int]]]
+    diverging: bool = False
+
+
+@dataclass(frozen=True)
+class ProfilePlot:
+    """For each row, such as a task, each series' value and the two ends of its interval, which may be None."""
+
+    caption: str
+    axis: str
+    rows: Mapping[str, Mapping[str, tuple[float, float | None, float | None]]]
+    # The least and the most that a value can be. Intervals are cut there.
+    bounds: tuple[float | None, float | None] = (None, None)
+
+
+@dataclass(frozen=True)
+class FlowChart:
+    """Stages from top to bottom: the lines in each box, and the lines that say who left before the next."""
+
+    caption: str
+    stages: Sequence[tuple[Sequence[str], Sequence[str]]]
+
+
+Plot = GroupPlot | ScatterPlot | QQPlot | EstimatePlot | SharePlot | GroupedSharePlot | ProfilePlot | FlowChart
 
 
 @dataclass(frozen=True)
@@ -87,3 +116,7 @@ class Result:
     numbers: Mapping[str, Any] = field(default_factory=dict)
     # True where the data chose the model, so that its p values confirm nothing even if it was planned.
     exploratory: bool = False
+    # Set as a list, after the sentences: open answers, or references.
+    listing: Sequence[Text] = ()
+    # What was to be done, set apart before what was found.
+    plan: str = ""

@@ -1,0 +1,22 @@
+"""The report of a study, as HTML, PDF or JSON. Importing this package loads no numerical library."""
+
+from pathlib import Path
+
+from analysis.dataset import Dataset
+
+__all__ = ["ENDINGS", "write_report"]
+
+ENDINGS = (".html", ".pdf", ".json")
+
+
+def write_report(dataset: Dataset, path: Path | str, figures: Path | str | None = None) -> list[str]:
+    """Writes the report in the format of the path's ending, and returns what its reader must be warned of.
+
+    The folder `figures` gets each figure as SVG and PDF, and each table as LaTeX.
+    """
+    from analysis.report.compose import compose
+    from analysis.report.formats import check_target, write
+
+    check_target(Path(path), ENDINGS)
+    document, numbers = compose(dataset)
+    return [*document.warnings, *write(document, numbers, Path(path), Path(figures) if figures else None)]

@@ -1,0 +1,97 @@
+"""Puts a study's report together from its sections."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from analysis.dataset import Dataset
+from analysis.report.design import counted, day
+from analysis.report.document import SIMULATED, Chapter, Document, result_as_json
+from analysis.report.sections import Section, section_of, sections
+from analysis.report.study import Study
+
+
+def compose(dataset: Dataset) -> tuple[Document, dict[str, Any]]:
+    """The report, and its numbers as JSON."""
+    study, design = Study(dataset), dataset.design
+    chosen, warnings = _chosen(study)
+    warnings = [*_warnings(study), *warnings]
+    for _, section in chosen:
+        study.shown |= section.shows(study)
+    chapters = [(name, chapter) for name, section in chosen if (chapter := _chapter(section, study))]
+    facts = {
+        "Study": design.slug,
+        "Version" + "s" * (len(design.versions) > 1): ", ".join(f"{v.number} ({v.hash[:12]})" for v in design.versions),
+        "Participants": f"{len(study.people):,} analysed, of {len(study.enrolled):,} enrolled",
+        "Made": f"{day(dataset.made_at)} by {design.software}",
+    }
+    document = Document(
+        design.title, "Statistical report", facts, [c for _, c in chapters], warnings, dataset.simulated
+    )
+    numbers: dict[str, Any] = {
+        "format": 1,
+        "simulated": dataset.simulated,
+        "study": design.slug,
+        "title": design.title,
+        "software": design.software,
+        "made_at": dataset.made_at.isoformat(),
+        "versions": [{"number": version.number, "hash": version.hash} for version in design.versions],
+        "measures": study.summary["measures"],
+        "correlations": study.summary["correlations"],
+        "sections": [],
+    }
+    everything = [*[f"{SIMULATED}."] * dataset.simulated, *warnings, *study.summary["warnings"]]
+    for name, chapter in chapters:
+        numbers |= chapter.json
+        everything += [
+            f"{result.title or chapter.title}: {text}" for result in chapter.results for text in result.warnings
+        ]
+        if chapter.status == "Exploratory" and not chapter.json.get("added"):
+            results = [result_as_json(result, True) for result in chapter.results if result.numbers]
+            numbers["sections"].append({"section": name, "title": chapter.title, "results": results})
+    return document, {
+        "planned": [],
+        "added": [],
+        "plan_changes": [],
+        **numbers,
+        "warnings": list(dict.fromkeys(everything)),
+    }
+
+
+def _chapter(section: Section, study: Study) -> Chapter | None:
+    if section.needs_participants and study.people.empty:
+        return None
+    chapter = section.chapter(study)
+    return replace(chapter, title=section.title) if chapter and section.title else chapter
+
+
+def _chosen(study: Study) -> tuple[Sequence[tuple[str, Section]], list[str]]:
+    """The standard sections and those that the study asks for, in order; and why any of the latter is left out."""
+    asked, warnings = [], []
+    for entry in study.design.report:
+        section = section_of(entry)
+        problems = [text for _, text in section.problems(study.sample.codebook)] if section else ["It is not known."]
+        if section and not problems:
+            asked.append((str(entry["section"]), section))
+        else:
+            warnings.append(f"The report's section {entry.get('section')!r} is left out. {' '.join(problems)}")
+    named = {name for name, _ in asked}
+    standard = [(name, kind()) for name, kind in sections().items() if kind.standard and name not in named]
+    return sorted([*standard, *asked], key=lambda pair: pair[1].position), warnings
+
+
+def _warnings(study: Study) -> list[str]:
+    warnings = []
+    if study.people.empty:
+        warnings.append("Nobody has completed the study without being excluded, so there are no results yet.")
+    elif empty := [name for name in study.conditions if name not in set(study.people["condition"])]:
+        warnings.append(f"Nobody is analysed in {counted(len(empty), 'condition')}: {', '.join(empty)}.")
+    if len(versions := study.people["version"].value_counts().sort_index()) > 1:
+        pooled = ", ".join(f"{count:,} from version {int(number)}" for number, count in versions.items())
+        warnings.append(
+            f"The results pool participants of {len(versions)} versions of the study ({pooled}). "
+            "Check that the versions differ in nothing that bears on them."
+        )
+    if study.plan.changes:
+        warnings.append("The analysis plan was changed after the first participant enrolled. The changes are listed.")
+    return warnings

@@ -1,0 +1,42 @@
+"""What a report says, before it is set in any format."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from analysis.results import Result, Text
+
+SIMULATED = "Simulated data: made by a program, and no evidence about people"
+
+
+@dataclass(frozen=True)
+class Chapter:
+    title: str
+    # A result without a title runs on under the chapter's heading.
+    results: Sequence[Result]
+    status: Literal["", "Planned", "Exploratory"] = ""
+    introduction: Sequence[Text] = ()
+    # What the chapter adds to the top level of the JSON.
+    json: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    # Such as "Statistical report".
+    kind: str
+    # Shown under the title.
+    facts: Mapping[str, str]
+    chapters: Sequence[Chapter]
+    # What a reader must know before any result.
+    warnings: Sequence[str] = ()
+    simulated: bool = False
+
+
+def result_as_json(result: Result, exploratory: bool) -> dict[str, Any]:
+    return {
+        "title": result.title,
+        "exploratory": exploratory or result.exploratory,
+        "numbers": result.numbers,
+        "warnings": list(result.warnings),
+    }

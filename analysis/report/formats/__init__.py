@@ -1,0 +1,38 @@
+"""A document set as HTML, PDF, Markdown, or files for a paper. The format is chosen by the file's ending."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from analysis.errors import InputError
+from analysis.report.document import Document
+
+
+def check_target(path: Path, endings: Sequence[str]) -> str:
+    """The file's ending. Call it before the slow work, so that a slip in the name costs no time."""
+    ending = path.suffix.lower()
+    if ending not in endings:
+        raise InputError(f"{path}: the file's name must end in {', '.join(endings[:-1])} or {endings[-1]}.")
+    if path.is_dir():
+        raise InputError(f"{path}: this is a folder. Name a file.")
+    return ending
+
+
+def save(path: Path, content: str | bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def write(
+    document: Document | None, numbers: Mapping[str, Any], path: Path | None, figures: Path | None = None
+) -> list[str]:
+    """Returns the warnings of the typesetting. JSON alone needs no document, and loads no drawing library."""
+    if path and path.suffix.lower() == ".json":
+        save(path, json.dumps(numbers, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
+        path = None
+    if not document or not (path or figures):
+        return []
+    from analysis.report.formats.files import write_document
+
+    return write_document(document, path, figures)

@@ -1,0 +1,150 @@
+"""A document as one list of numbered blocks with their figures drawn, which every format sets in the same order."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+
+from analysis.report.document import Document
+from analysis.report.figures import draw
+from analysis.report.lettering import plain, printable
+from analysis.results import Plot, Result, ResultTable, Text
+
+
+@dataclass(frozen=True)
+class Run:
+    """A stretch of text. A symbol is set in italics, unless it is Greek."""
+
+    text: str
+    italic: bool = False
+    subscript: str = ""
+
+
+Runs = list[Run]
+
+
+@dataclass(frozen=True)
+class Heading:
+    level: int
+    number: str
+    title: str
+    status: str
+    kind: str = "heading"
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    runs: Runs
+    # Or "plan".
+    kind: str = "paragraph"
+
+
+@dataclass(frozen=True)
+class Listing:
+    entries: list[Runs]
+    # Or "warnings".
+    kind: str = "listing"
+
+
+@dataclass(frozen=True)
+class Figure:
+    number: int
+    caption: str
+    # One for each page that it needs.
+    drawings: list[str]
+    kind: str = "figure"
+
+
+@dataclass(frozen=True)
+class Table:
+    number: int
+    caption: str
+    header: list[Runs]
+    rows: list[list[Runs]]
+    note: Runs
+    # For each column, whether it holds figures, and so is set flush right and on one line.
+    numeric: list[bool]
+    kind: str = "table"
+
+
+@dataclass(frozen=True)
+class Checks:
+    blocks: list["Block"] = field(default_factory=list)
+    kind: str = "checks"
+
+
+Block = Heading | Paragraph | Listing | Figure | Table | Checks
+
+_FIGURES = re.compile(r"[-−–—+<>=≤≥∞\d\s.,%()\[\]/*e×]{0,32}")
+
+
+def runs(text: Text) -> Runs:
+    return [
+        Run(_unbroken(printable(piece)))
+        if isinstance(piece, str)
+        else Run(printable(piece.letter), piece.letter.isascii(), printable(piece.subscript))
+        for piece in ([text] if isinstance(text, str) else text)
+        if piece
+    ]
+
+
+def _unbroken(text: str) -> str:
+    """Keeps "p = .03" on one line."""
+    return re.sub(r" ([=<>]) (?=[-−.\d])", "\u00a0\\1\u00a0", text)
+
+
+def blocks_of(document: Document) -> list[Block]:
+    return list(_Numbering(document.simulated).document(document))
+
+
+def flattened(blocks: Sequence[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield from block.blocks if isinstance(block, Checks) else [block]
+
+
+class _Numbering:
+    def __init__(self, simulated: bool) -> None:
+        self.simulated = simulated
+        self.figures = 0
+        self.tables = 0
+
+    def document(self, document: Document) -> Iterator[Block]:
+        for number, chapter in enumerate(document.chapters, 1):
+            yield Heading(1, str(number), printable(chapter.title), chapter.status)
+            yield from (Paragraph(runs(text)) for text in chapter.introduction)
+            parts = count(1)
+            for result in chapter.results:
+                if result.title:
+                    status = "Exploratory" if result.exploratory and chapter.status != "Exploratory" else ""
+                    yield Heading(2, f"{number}.{next(parts)}", printable(result.title), status)
+                yield from self.result(result)
+
+    def result(self, result: Result) -> Iterator[Block]:
+        if result.plan:
+            yield Paragraph(runs(result.plan), "plan")
+        yield from (Paragraph(runs(text)) for text in result.sentences if text)
+        if result.warnings:
+            yield Listing([runs(warning) for warning in dict.fromkeys(result.warnings)], "warnings")
+        if result.listing:
+            yield Listing([runs(entry) for entry in result.listing])
+        for item in (*result.plots, *result.tables):
+            yield from self.item(item)
+        if checks := [block for item in result.checks for block in self.item(item)]:
+            yield Checks(checks)
+
+    def item(self, item: Text | ResultTable | Plot) -> Iterator[Block]:
+        if isinstance(item, ResultTable):
+            if item.rows:
+                self.tables += 1
+                columns = zip(*item.rows, strict=True)
+                numeric = [
+                    at > 0 and all(_FIGURES.fullmatch(plain(c)) for c in cells) for at, cells in enumerate(columns)
+                ]
+                header, rows = [runs(cell) for cell in item.header], [[runs(c) for c in row] for row in item.rows]
+                yield Table(self.tables, printable(item.caption), header, rows, runs(item.note), numeric)
+        elif isinstance(item, Plot):
+            if drawings := draw(item, self.simulated, f"figure {self.figures + 1}"):
+                self.figures += 1
+                yield Figure(self.figures, printable(item.caption), drawings)
+        elif item:
+            yield Paragraph(runs(item))

@@ -1,0 +1,56 @@
+"""Writes a document, and its figures and tables as files for a paper."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+
+from analysis.report.document import Document
+from analysis.report.formats import save
+from analysis.report.formats.blocks import Block, Figure, Table, blocks_of, flattened
+from analysis.report.formats.html import as_html
+from analysis.report.formats.latex import figure_as_latex, table_as_latex
+from analysis.report.formats.pdf import Typesetter
+
+
+def write_document(document: Document, path: Path | None, figures: Path | None = None) -> list[str]:
+    """`path` ends in .html or .pdf. Returns the warnings of the typesetting."""
+    blocks = blocks_of(document)
+    if path and path.suffix.lower() == ".html":
+        save(path, as_html(document, blocks))
+        path = None
+    if not (path or figures):
+        return []
+    typesetter = Typesetter()
+    if path:
+        save(path, typesetter.document(document, blocks))
+    if figures:
+        _write_pieces(blocks, figures, typesetter, document.simulated)
+    return typesetter.warnings()
+
+
+def _write_pieces(blocks: Sequence[Block], folder: Path, typesetter: Typesetter, simulated: bool) -> None:
+    everything = [
+        r"\documentclass{article}",
+        r"\usepackage[T1]{fontenc}",
+        r"\usepackage[a4paper,textwidth=16cm]{geometry}",
+    ]
+    everything += [r"\usepackage{array,booktabs,graphicx,longtable}", r"\begin{document}"]
+    for block in flattened(blocks):
+        if isinstance(block, Table):
+            name = _name(block, simulated)
+            save(folder / f"{name}.tex", table_as_latex(block, name, simulated))
+            everything.append(rf"\input{{{name}}}\clearpage")
+        elif isinstance(block, Figure):
+            for part, drawing in enumerate(block.drawings, 1):
+                name = _name(block, simulated) + (f"-part-{part}" if len(block.drawings) > 1 else "")
+                save(folder / f"{name}.svg", drawing)
+                save(folder / f"{name}.pdf", typesetter.figure(drawing))
+                everything.append(figure_as_latex(block, name, simulated))
+    save(folder / "all.tex", "\n".join([*everything, r"\end{document}", ""]))
+
+
+def _name(block: Figure | Table, simulated: bool) -> str:
+    letters = unicodedata.normalize("NFKD", block.caption).encode("ascii", "ignore").decode().lower()
+    words = "-".join(re.findall("[a-z0-9]+", letters)[:6])[:50]
+    return f"{'simulated-' * simulated}{block.kind}-{block.number:02}-{words}".rstrip("-")

@@ -1,0 +1,98 @@
+"""PDF through typst. The template is fixed and reads the document as JSON, so no text is ever taken for markup."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import typst
+from matplotlib.ft2font import FT2Font
+
+from analysis.report.document import SIMULATED, Document
+from analysis.report.formats.blocks import Block, Checks, Heading, Table
+from analysis.report.lettering import FONTS, clusters, printable, width
+
+_FIGURE = b'#set page(width: auto, height: auto, margin: 0pt)\n#image(bytes(sys.inputs.svg), format: "svg")'
+_LONG_WORD = re.compile(r"[^\s\u200b]{22,}")
+
+
+class Typesetter:
+    """Finds the machine's fonts once, for a report and all its figures."""
+
+    def __init__(self) -> None:
+        self._fonts = typst.Fonts(font_paths=[FONTS])
+        self._compiler = typst.Compiler(font_paths=self._fonts)
+        self._characters: set[str] = set()
+
+    def document(self, document: Document, blocks: Sequence[Block]) -> bytes:
+        content = {
+            "title": document.title,
+            "kind": document.kind,
+            "facts": list(document.facts.items()),
+            "warnings": list(document.warnings),
+            "mark": SIMULATED if document.simulated else None,
+            "contents": sum(isinstance(block, Heading) for block in blocks) > 8,
+            "blocks": [_block(block) for block in blocks],
+        }
+        template = Path(__file__).with_name("report.typ").read_bytes()
+        return self._compile(template, document=json.dumps(_breakable(content), ensure_ascii=False))
+
+    def figure(self, svg: str) -> bytes:
+        return self._compile(_FIGURE, svg=svg)
+
+    def _compile(self, source: bytes, **inputs: str) -> bytes:
+        self._characters.update(*inputs.values())
+        pdf = self._compiler.compile(source, format="pdf", sys_inputs=inputs)
+        assert isinstance(pdf, bytes)
+        return pdf
+
+    def warnings(self) -> list[str]:
+        """Names the characters set so far that no font has, since typst leaves boxes for them without a word."""
+        lacking = {c for c in self._characters if not c.isascii() and unicodedata.category(c)[0] in "LNPS"}
+        files = {font.path for font in self._fonts.fonts() if font.path and "LastResort" not in font.path}
+        for file in [str(FONTS / "DejaVuSans.ttf"), *sorted(files)]:
+            if not lacking:
+                break
+            font = FT2Font(file)
+            lacking = {character for character in lacking if not font.get_char_index(ord(character))}
+        if not lacking:
+            return []
+        return [
+            f"No font on this machine has {' '.join(sorted(lacking)[:10])}{' and others' * (len(lacking) > 10)}, so "
+            "the PDF shows boxes in their place. Install a font that has them (on Debian, fonts-noto), or use HTML."
+        ]
+
+
+def _block(block: Block) -> dict[str, Any]:
+    if isinstance(block, Checks):
+        return {"kind": block.kind, "blocks": [_block(inner) for inner in block.blocks]}
+    if not isinstance(block, Table):
+        return asdict(block)
+    # The template sizes each column from its widest cell, and from the widest piece that cannot be broken.
+    columns = []
+    for at, numeric in enumerate(block.numeric):
+        head, *cells = ("".join(r.text + r.subscript for r in row[at]) for row in (block.header, *block.rows))
+        words = re.split("[ \n\u200b]", _breakable(" ".join([head] if numeric else [head, *cells])))
+        columns.append({"whole": _widest([head, *cells]), "pieces": _widest(words + cells * numeric)})
+    return {**asdict(block), "columns": columns}
+
+
+def _widest(texts: Sequence[str]) -> list[str]:
+    return sorted(dict.fromkeys(texts), key=lambda text: -width(text, 1))[:4]
+
+
+def _breakable(value: Any) -> Any:
+    """The value with places to break in its very long words, which typst would let run over the edge."""
+    if isinstance(value, str):
+        return _LONG_WORD.sub(lambda word: _with_breaks(word[0]), printable(value))
+    if isinstance(value, dict):
+        return {key: item if key == "drawings" else _breakable(item) for key, item in value.items()}
+    return [_breakable(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _with_breaks(word: str) -> str:
+    parts = [clusters(part) for part in re.split(r"(?<=[_/])", word)]
+    return "\u200b".join("".join(part[at : at + 16]) for part in parts for at in range(0, len(part), 16))

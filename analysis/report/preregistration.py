@@ -1,0 +1,69 @@
+"""A study's design and analysis plan, written out before there are data."""
+
+from datetime import datetime
+from pathlib import Path
+
+from analysis.analyses import Codebook
+from analysis.dataset import Design
+from analysis.report import design as words
+from analysis.report.document import Chapter, Document
+from analysis.report.formats import check_target, save, write
+from analysis.report.formats.markdown import as_markdown
+from analysis.report.plan import analysis_of, in_words
+from analysis.results import Result
+
+ENDINGS = (".md", ".html", ".pdf")
+
+
+def preregistration(design: Design, codebook: Codebook, now: datetime) -> Document:
+    version = design.versions[-1]
+    analyses = [analysis_of(entry) for entry in version.plan]
+    hypotheses = [
+        f"Analysis {n}: {a.hypothesis.strip()}" for n, a in enumerate(analyses, 1) if a and a.hypothesis.strip()
+    ]
+    warnings = []
+    if not version.plan:
+        warnings.append("The study file has no `analysis` section, so every result will be exploratory.")
+    elif len(hypotheses) < len(analyses):
+        lacking = words.counted(len(analyses) - len(hypotheses), "analysis states", "analyses state")
+        warnings.append(f"{lacking} no `hypothesis`. Registries ask for one.")
+    if not any((design.assignment.get("target") or {}).values()):
+        warnings.append("The study file sets no `assignment.target`, so this document has no rule for when to stop.")
+    procedure = [words.tasks_in_words(design.tasks, past=False), words.scales_in_words(design, past=False)]
+    sample = (
+        "The analyses use those who complete the study and are not excluded. Each exclusion is reported by condition "
+        "with its reason, as is attrition. Missing values are left out test by test, and counted."
+    )
+    scope = (
+        "Unless an analysis says otherwise, the significance level is .05. The report marks every other result as "
+        "exploratory, and lists any change that is made to this plan after the first participant enrols."
+    )
+    measures = words.measures_table(codebook["participants"])
+    chapters = [
+        *[Chapter("Hypotheses", [Result("", listing=hypotheses)])] * bool(hypotheses),
+        Chapter("Design", [Result("", [words.design_in_words(design, past=False), *procedure])]),
+        Chapter("Sampling and assignment", [Result("", [words.assignment_in_words(design, past=False)])]),
+        *[Chapter("Measures", [Result("", tables=[measures])])] * bool(measures.rows),
+        Chapter("Exclusions and missing values", [Result("", [sample])]),
+        Chapter(
+            "Analysis plan",
+            [Result(f"Analysis {n}", [in_words(e)]) for n, e in enumerate(version.plan, 1)],
+            introduction=[scope],
+        ),
+    ]
+    if references := words.references(design):
+        chapters.append(Chapter("References", [Result("", listing=sorted(references))]))
+    facts = {
+        "Study": design.slug,
+        "Hash of the study file and its assets": version.hash,
+        "Made": f"{words.day(now)} by {design.software}",
+    }
+    return Document(design.title, "Preregistration", facts, chapters, warnings)
+
+
+def write_preregistration(document: Document, path: Path) -> list[str]:
+    """Returns the warnings of the typesetting."""
+    if check_target(path, ENDINGS) == ".md":
+        save(path, as_markdown(document))
+        return []
+    return write(document, {}, path)

@@ -1,0 +1,60 @@
+"""The chapters of a report. A module's name is what a study's `report` list asks for: `{section: NAME}`.
+
+Web workers list these modules, so they import what needs numpy, pandas or matplotlib inside their functions.
+"""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from pydantic import Field, ValidationError
+
+from analysis.analyses import Codebook
+from analysis.extension import Options, discover
+from analysis.report.document import Chapter
+
+if TYPE_CHECKING:
+    from analysis.report.study import Study
+
+__all__ = ["Section", "section_of", "sections"]
+
+
+class Section(Options):
+    """Built from a whole entry of the `report` list: `sections()[entry["section"]](**entry)`."""
+
+    example: ClassVar[Mapping[str, Any]]
+    # Whether every report has it. An entry for a standard section sets its options.
+    standard: ClassVar[bool] = False
+    # Chapters come in this order, and those of equal position in the order of the study file.
+    position: ClassVar[int] = 70
+    needs_participants: ClassVar[bool] = True
+
+    section: str = ""
+    """The section's name."""
+    title: str = Field("", max_length=200)
+    """The chapter's heading, in place of the usual one."""
+
+    def problems(self, codebook: Codebook) -> Iterator[tuple[str, str]]:
+        """What is wrong with this entry before there are data: the key at fault, and a message."""
+        return iter(())
+
+    def shows(self, study: "Study") -> set[str]:
+        """The answers that it covers, which the chapter of other answers then leaves out."""
+        return set()
+
+    def chapter(self, study: "Study") -> Chapter | None:
+        """None where the study has nothing for it. Never fails on thin data."""
+        raise NotImplementedError
+
+
+@cache
+def sections() -> dict[str, type[Section]]:
+    return discover(__name__, Section)
+
+
+def section_of(entry: Mapping[str, Any]) -> Section | None:
+    """None for an entry that an earlier release of the software accepted and this one does not."""
+    try:
+        return sections()[entry["section"]](**entry)
+    except (KeyError, ValidationError):
+        return None

@@ -1,0 +1,86 @@
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from analysis.report.design import measure_families
+from analysis.report.document import Chapter
+from analysis.report.sections import Section
+from analysis.results import Result
+
+if TYPE_CHECKING:
+    from analysis.report.study import Study
+
+# Past this many measures, the overview stands for the rest.
+_MOST_IN_FULL = 8
+
+
+class Performance(Section):
+    """Effectiveness, efficiency, confidence and any other measure, by condition and by task group."""
+
+    example = {"section": "performance", "title": "RQ1: Task performance"}
+    standard = True
+    position = 40
+
+    def chapter(self, study: "Study") -> Chapter | None:
+        from analysis.report.overview import labels_of, tables, verdict
+
+        names = [name for name in measure_families(study.columns.values()) if study.answered(name)]
+        if not names:
+            return None
+        labels = labels_of(study.columns[name] for name in names)
+        rows = study.summaries(labels)
+        results = [
+            Result("Overview", [verdict(rows, "measure")], tables=tables("Measures by condition", "Measure", rows))
+        ]
+        for name in names[:_MOST_IN_FULL]:
+            results += study.compare(name)
+        results += [*_by_factor(study, labels), *_by_task_group(study, labels), *_within(study, labels)]
+        if {"confidence", "effectiveness"} <= set(names):
+            within = {"within": study.by} if len(study.conditions) > 1 else {}
+            results += study.explore({"correlate": ["confidence", "effectiveness"], **within})
+        introduction = (
+            "This chapter and those after it were not part of the plan. Their p values can suggest hypotheses, but "
+            "confirm none. A result that the plan asks for is not repeated in full."
+        )
+        return Chapter("Performance", results, "Exploratory", [introduction])
+
+
+def _by_factor(study: "Study", labels: dict[str, str]) -> Iterator[Result]:
+    from analysis.report.overview import tables, verdict
+    from analysis.statistics.summary import summarise
+
+    for factor, levels in study.design.factors.items() if len(study.design.factors) > 1 else ():
+        found = summarise(study.people, factor, list(labels), levels)["measures"]
+        rows, title = {labels[name]: row for name, row in found.items()}, f"Measures by {factor}"
+        sentence = verdict(rows, "measure", groups_are=f"levels of {factor}")
+        yield Result(
+            f"{title}, over the other factors", [sentence], tables=tables(title, "Measure", rows), numbers=found
+        )
+
+
+def _by_task_group(study: "Study", labels: dict[str, str]) -> Iterator[Result]:
+    from analysis.report.overview import profile, tables, verdict
+
+    families = measure_families(study.columns.values())
+    for name, label in labels.items():
+        # A task group that holds every task would only repeat the overall measure.
+        parts = [part for part in families[name] if not study.people[part.name].equals(study.people[name])]
+        names = {
+            part.name: part.label.removeprefix(f"{study.columns[name].label}, ")
+            for part in parts
+            if study.answered(part.name)
+        }
+        if names:
+            grouped = all(text.startswith("task group ") for text in names.values())
+            rows = study.summaries({key: text.removeprefix("task group " * grouped) for key, text in names.items()})
+            noun = "task group" if grouped else "part"
+            title = f"{label} by {noun}"
+            plot = profile(title, label, rows, study.columns[name] if grouped else None)
+            yield Result(title, [verdict(rows, noun)], [plot], tables(title, noun.capitalize(), rows))
+
+
+def _within(study: "Study", labels: dict[str, str]) -> Iterator[Result]:
+    for factor, levels in study.design.within.items():
+        for name, label in labels.items():
+            columns = [f"{name}_{level}" for level in levels]
+            if len(columns) > 1 and all(map(study.answered, columns)):
+                yield from study.explore({"paired": columns}, f"{label} by {factor}, within participants")

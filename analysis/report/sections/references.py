@@ -1,0 +1,28 @@
+from typing import TYPE_CHECKING
+
+from analysis.report.design import references
+from analysis.report.document import Chapter
+from analysis.report.sections import Section
+from analysis.results import Result
+
+if TYPE_CHECKING:
+    from analysis.report.study import Study
+
+_ALWAYS = (
+    "Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of Statistics, "
+    "6(2), 65–70.",
+    "Virtanen, P., Gommers, R., Oliphant, T. E., et al. (2020). SciPy 1.0: Fundamental algorithms for scientific "
+    "computing in Python. Nature Methods, 17, 261–272.",
+)
+
+
+class References(Section):
+    """The sources of the instruments and methods."""
+
+    example = {"section": "references"}
+    standard = True
+    position = 100
+    needs_participants = False
+
+    def chapter(self, study: "Study") -> Chapter:
+        return Chapter("References", [Result("", listing=sorted([*references(study.design), *_ALWAYS]))])

@@ -1,0 +1,130 @@
+"""What the sections of a report work from. Each costly thing is computed once."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from analysis.analyses import Sample
+from analysis.analyses._columns import NUMERIC
+from analysis.analyses._displays import centre
+from analysis.analyses._wording import amount
+from analysis.dataset import Column, Dataset
+from analysis.report.design import EVERYONE, conditions_of
+from analysis.report.plan import Entry, Plan, analysis_of, in_words, plan_of
+from analysis.results import GroupPlot, Result
+from analysis.sample import frame_of, sample_of
+from analysis.statistics.summary import summarise
+
+
+class Study:
+    def __init__(self, dataset: Dataset) -> None:
+        self.dataset = dataset
+        self.design = dataset.design
+        self.enrolled = frame_of(dataset.tables["participants"])
+        if not self.design.factors:
+            self.enrolled["condition"] = pd.Series(EVERYONE, self.enrolled.index, dtype=object)
+        self.sample = sample_of(dataset, self.enrolled)
+        # Those who are analysed.
+        self.people = self.sample.frames["participants"]
+        self.columns = self.sample.codebook["participants"]
+        # A single factor's own name reads better than "condition".
+        self.by = next(iter(self.design.factors)) if len(self.design.factors) == 1 else "condition"
+        # Columns that a section of the study's own choice shows, so that the standard ones need not.
+        self.shown: set[str] = set()
+        self._results: list[tuple[Any, list[Result]]] = []
+
+    @cached_property
+    def conditions(self) -> list[str]:
+        """Those of the design, then any that only an earlier version had."""
+        return list(dict.fromkeys([*conditions_of(self.design), *self.enrolled["condition"].dropna()]))
+
+    @cached_property
+    def plan(self) -> Plan:
+        return plan_of(self.dataset, self.enrolled["version"].unique())
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """Every numeric outcome by condition."""
+        roles = ("measure", "score", "task", "answer")
+        names = [column.name for role in roles for column in self.having(role) if column.kind in NUMERIC]
+        pairs = [("confidence", "effectiveness"), *(tuple(entry.get("correlate", ())) for entry in self.plan.entries)]
+        pairs = [pair for pair in dict.fromkeys(pairs) if len(pair) == 2 and set(pair) <= set(names)]
+        return summarise(self.people, "condition", names, self.conditions, pairs)
+
+    @cached_property
+    def visits(self) -> pd.DataFrame:
+        """The steps of those who are analysed, each person's in the order taken."""
+        wanted = ["participant", "step", "position", "seconds"]
+        return frame_of(self.dataset.tables["steps"], set(self.people["participant"]), wanted).sort_values("position")
+
+    def having(self, role: str) -> list[Column]:
+        return [column for column in self.columns.values() if column.role == role]
+
+    def answered(self, name: str) -> bool:
+        return name in self.people and bool(self.people[name].notna().any())
+
+    def summaries(self, labels: Mapping[str, str]) -> dict[str, Any]:
+        """From each column's label, by its name, to its statistics by condition, by its label."""
+        known = self.summary["measures"]
+        if others := [name for name in labels if name not in known]:
+            known = known | summarise(self.people, "condition", others, self.conditions)["measures"]
+        return {label: known[name] for name, label in labels.items()}
+
+    def groups_with(self, *names: str) -> list[str]:
+        """The conditions in which someone has a value in one of these columns."""
+        found = set(self.people["condition"][self.people[list(names)].notna().any(axis=1)])
+        return [condition for condition in self.conditions if condition in found]
+
+    def run(self, entry: Entry) -> list[Result]:
+        analysis = analysis_of(entry)
+        if not analysis:
+            warning = f"This release of the software cannot run the entry “{in_words(entry)}”."
+            return [Result("An analysis that could not be run", warnings=[warning])]
+        for known, results in self._results:
+            if known == analysis.model_dump():
+                return results
+        self._results.append((analysis.model_dump(), analysis.run(self.sample)))
+        return self._results[-1][1]
+
+    def is_asked_for(self, entry: Entry) -> bool:
+        """Whether the study's `analysis` section has this very entry, whatever its hypothesis."""
+
+        def essence(entry: Entry) -> Any:
+            analysis = analysis_of(entry)
+            fields = analysis.model_dump(exclude={"hypothesis"}) if analysis else {}
+            return {key: self.by if value == "condition" else value for key, value in fields.items()}
+
+        return essence(entry) in map(essence, [*self.plan.entries, *self.plan.added])
+
+    def explore(self, entry: Entry, title: str = "") -> list[Result]:
+        """The entry's results, unless the report has them already."""
+        if self.is_asked_for(entry):
+            return []
+        results = self.run(entry)
+        return [replace(results[0], title=title), *results[1:]] if title else results
+
+    def compare(self, name: str, again: bool = False) -> list[Result]:
+        """The measure between the conditions that have it. Nothing if the plan asks for the same, unless `again`."""
+        groups, label = self.groups_with(name), self.columns[name].label or name
+        if len(groups) < 2:
+            [summary] = self.summaries({name: label}).values()
+            [group] = groups
+            who = f"In {group}, the" if len(self.conditions) > 1 else "The"
+            found = summary["groups"][group]
+            sentence = [f"{who} median of {label} was {amount(found['median'])}", *centre(found, ranks=False), "."]
+            return [Result(label, [sentence], [self.points(name, label)])]
+        entry = {"compare": name, "by": self.by} | ({"groups": groups} if len(groups) < len(self.conditions) else {})
+        return self.run(entry) if again else self.explore(entry)
+
+    def points(self, name: str, label: str) -> GroupPlot:
+        values = self.people[name].dropna()
+        groups = {group: values[self.people["condition"] == group].tolist() for group in self.groups_with(name)}
+        return GroupPlot(label, label, self.by, groups)
+
+    def with_columns(self, columns: Sequence[Column], values: Mapping[str, "pd.Series"]) -> Sample:
+        """The sample with figures that a section derived for each participant."""
+        codebook = {**self.columns, **{column.name: column for column in columns}}
+        return Sample({"participants": self.people.assign(**values)}, {"participants": codebook})

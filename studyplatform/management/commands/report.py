@@ -1,0 +1,37 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from studyplatform.management.base import PlatformCommand, whole_number
+
+
+class Command(PlatformCommand):
+    help = "Writes a study's statistical report."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("slug", metavar="SLUG")
+        parser.add_argument("--out", type=Path, required=True, metavar="FILE", help=".html, .pdf or .json")
+        parser.add_argument(
+            "--figures", type=Path, metavar="DIR", help="also write figures (SVG, PDF) and tables (LaTeX)"
+        )
+        parser.add_argument("--simulated", action="store_true", help="report on the simulated participants alone")
+        parser.add_argument(
+            "--versions", type=_versions, metavar="1,2", help="only these versions (default: all, pooled)"
+        )
+
+    def handle(self, *args: Any, slug: str, out: Path, figures: Path | None, **options: Any) -> None:
+        from analysis.report import ENDINGS, write_report
+        from analysis.report.formats import check_target
+        from studyplatform.services.dataset import open_dataset
+
+        check_target(out, ENDINGS)
+        with open_dataset(slug, simulated=options["simulated"], versions=options["versions"]) as dataset:
+            warnings = write_report(dataset, out, figures)
+        for warning in warnings:
+            self.stderr.write(f"Warning: {warning}")
+        self.stdout.write(f"Wrote {out}" + (f", and its figures and tables in {figures}." if figures else "."))
+
+
+def _versions(text: str) -> list[int]:
+    return [whole_number(1, 1_000_000)(number) for number in text.split(",")]
