@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from analysis.dataset import Column
+from analysis.statistics import MAX_GROUPS
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -72,12 +73,26 @@ def level_problems(key: str, levels: Iterable[str], column: Column | None) -> It
 
 
 def groups_of(frame: "DataFrame", column: Column, chosen: Sequence[str] = ()) -> list[str]:
-    """The chosen levels, or else those that occur, in the codebook's order."""
+    """The chosen levels, or else those that occur, in the codebook's order. None at all where there are too many."""
     from analysis.statistics.grouping import levels
 
-    return list(chosen) or levels(frame[column.name], known_levels(column))
+    groups = list(chosen) or levels(frame[column.name], known_levels(column))
+    return groups if len(groups) <= MAX_GROUPS else []
+
+
+def values_by(frame: "DataFrame", measure: str, by: Column | None, chosen: Sequence[str] = ()) -> dict[str, Any]:
+    """Each group's values, the missing ones included. Without `by`, everyone is in the group "all"."""
+    from analysis.statistics.grouping import numbers, split
+
+    return split(frame, measure, by.name, groups_of(frame, by, chosen)) if by else {"all": numbers(frame[measure])}
 
 
 def label(column: Column) -> str:
     """A question's whole prompt is too long for a sentence or an axis."""
     return column.label if 0 < len(column.label) <= 60 else column.name
+
+
+def labels_of(names: Sequence[str], columns: Columns) -> dict[str, str]:
+    """The names themselves where labels would not tell the columns apart."""
+    found = {name: label(columns[name]) for name in names}
+    return found if len(set(found.values())) == len(found) else {name: name for name in names}

@@ -108,18 +108,6 @@ def levene_sentence(test: Mapping[str, Any], advice: str = "", about: str = "med
     ]
 
 
-def signed_r(test: Mapping[str, Any]) -> Phrase:
-    """r is given without its sign, as is usual, but an interval only makes sense for the signed value."""
-    text = f" = {bounded(test['r'])}"
-    if test["r_low"] is None:
-        return [Symbol("r"), text]
-    ends = f"95% CI {interval(test['r_low'], test['r_high'], bounded)}"
-    return [
-        Symbol("r"),
-        f"{text} (signed {bounded(test['signed_r'])}, {ends})" if test["signed_r"] < 0 else f"{text}, {ends}",
-    ]
-
-
 def deciding_p(test: Mapping[str, Any], alternative: str, family: int) -> Phrase:
     """p, and after it Holm's p where the test is one of several."""
     sided: Phrase = [] if alternative == "two_sided" else [" (one-sided)"]

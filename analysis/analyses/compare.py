@@ -11,42 +11,26 @@ from analysis.analyses._columns import (
     Names,
     Problem,
     column_problems,
-    groups_of,
     known_levels,
     label,
     level_problems,
+    values_by,
 )
 from analysis.analyses._displays import (
-    HOLM,
-    centre,
-    deciding_p,
     descriptives_table,
     levene_sentence,
     normality_checks,
     points,
-    signed_r,
 )
+from analysis.analyses._effects import omnibus_sentences, pair_p_values, pair_sentences, pair_tables, pair_warnings
 from analysis.analyses._wording import (
     SIDES,
-    P,
-    Phrase,
-    amount,
-    bounded,
-    commas,
-    estimate,
-    fixed,
-    interval,
     left_out,
-    number,
-    p_cell,
-    p_phrase,
-    reasons,
     series,
     significant,
-    statistic,
-    versus,
 )
-from analysis.results import GroupPlot, Result, ResultTable, Symbol, Text
+from analysis.results import GroupPlot, Result
+from analysis.statistics import MAX_GROUPS
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -62,6 +46,10 @@ TESTS = {
     ),
 }
 OMNIBUS_NAMES = {"kruskal": "mann_whitney", "anova": "student", "welch_anova": "welch"}
+IF_UNEQUAL = {
+    "mann_whitney": "The test then compares whole distributions, not only their medians.",
+    "student": "Welch's test does not assume that they are equal.",
+}
 
 
 class Compare(Analysis):
@@ -125,7 +113,7 @@ class Compare(Analysis):
             text += f". All groups are first compared with {omnibus}, and the pairs get Holm's correction"
         elif not self.groups:
             text += f". More than two groups are first compared with {omnibus}, and their pairs get Holm's correction"
-        return f"{text}. The effect size is {'r = |z|/√N' if self._ranks else 'Cohen’s d'}."
+        return f"{text}. The effect size is " + ("r = |z|/√N." if self._ranks else "Cohen's d.")
 
     def arguments(self, columns: Columns) -> dict[str, Any]:
         return {
@@ -135,10 +123,7 @@ class Compare(Analysis):
         }
 
     def _values(self, frame: "DataFrame", columns: Columns) -> dict[str, Any]:
-        from analysis.statistics.grouping import MAX_GROUPS, split
-
-        groups = groups_of(frame, columns[self.by], self.groups)
-        return split(frame, self.compare, self.by, groups if len(groups) <= MAX_GROUPS else [])
+        return values_by(frame, self.compare, columns[self.by], self.groups)
 
     def compute(self, frame: "DataFrame", columns: Columns) -> Numbers:
         from analysis.statistics import many_groups, two_groups
@@ -168,95 +153,31 @@ class Compare(Analysis):
         return numbers
 
     def p_values(self, numbers: Numbers) -> dict[str, float | None]:
-        omnibus = {"any difference": numbers["omnibus"]["p"]} if "omnibus" in numbers else {}
-        return omnibus | {f"{pair['a']} against {pair['b']}": pair["p_holm"] for pair in numbers["pairs"]}
+        return pair_p_values(numbers)
 
     def present(self, numbers: Numbers, frame: "DataFrame", columns: Columns) -> Result:
         from analysis.statistics.assumptions import levene
-        from analysis.statistics.grouping import MAX_GROUPS
 
         measure, by = label(columns[self.compare]), label(columns[self.by])
-        title, groups, pairs = f"{measure} by {self.by}", self._values(frame, columns), numbers["pairs"]
-        warnings = reasons({"All groups": numbers.get("omnibus")} | {f"{p['a']} against {p['b']}": p for p in pairs})
-        if not pairs:
-            found = len(groups_of(frame, columns[self.by]))
-            warnings.append(f"A comparison takes 2 to {MAX_GROUPS} groups, and the data have {found:,}.")
+        title, groups, warnings = f"{measure} by {self.by}", self._values(frame, columns), pair_warnings(numbers)
+        if not numbers["pairs"]:
+            warnings = [f"A comparison takes 2 to {MAX_GROUPS} groups, and the data have {frame[self.by].nunique():,}."]
         if not any(group["n"] for group in numbers["groups"].values()):
             return Result(title, warnings=warnings, numbers=numbers)
-        tested = [pair for pair in pairs if pair["p"] is not None]
-        # Past six pairs, the text names those that differ and the table has the rest.
-        told = [pair for pair in tested if len(pairs) <= 6 or significant(pair["p_holm"], self.alpha)][:12]
-        sentences = self._omnibus_sentence(measure, numbers.get("omnibus"))
-        sentences += [self._pair_sentence(measure, pair, numbers["groups"], len(tested)) for pair in told]
-        if len(told) < len(tested):
-            differing = sum(significant(pair["p_holm"], self.alpha) for pair in tested)
-            sentences.append(f"After Holm's correction, {differing} of {len(tested)} pairs differed significantly.")
-        sentences += left_out(
-            sum(group["missing"] for group in numbers["groups"].values()) + int(frame[self.by].isna().sum())
-        )
+        missing = sum(group["missing"] for group in numbers["groups"].values()) + int(frame[self.by].isna().sum())
+        how = f"among the groups in {TESTS[self._pair_test][1]}"
+        sentences = omnibus_sentences(measure, how, numbers.get("omnibus"), self.alpha)
+        sentences += pair_sentences(measure, numbers, self.alpha, self.alternative)
         checks, normal = normality_checks(measure, groups, assumed=not self._ranks)
         about: Any = "mean" if self._pair_test == "student_or_welch" else "median"
         spread = levene(groups.values(), about)
-        advice = {
-            "mann_whitney": "The test then compares whole distributions, not only their medians.",
-            "student": "Welch's test does not assume that they are equal.",
-        }
+        tests = pair_tables(f"{measure}: tests between groups", numbers["pairs"], self.alternative)
         return Result(
             title,
-            sentences,
+            [*sentences, *left_out(missing)],
             [GroupPlot(title, measure, by, points(groups))],
-            [descriptives_table(title, by, numbers["groups"]), *([self._table(measure, tested)] if tested else [])],
-            [*checks, levene_sentence(spread, advice.get(self._pair_test, ""), about)],
+            [descriptives_table(title, by, numbers["groups"]), *tests],
+            [*checks, levene_sentence(spread, IF_UNEQUAL.get(self._pair_test, ""), about)],
             warnings,
             numbers | {"checks": {"normality": normal, "levene": spread}},
         )
-
-    def _omnibus_sentence(self, measure: str, test: Numbers | None) -> list[Text]:
-        if not test or test["p"] is None:
-            return []
-        if self._ranks:
-            value, effect = statistic(Symbol("H"), test["h"], test["df"]), ("ε²", test["epsilon_squared"])
-        else:
-            value, effect = statistic(Symbol("F"), test["f"], test["df1"], test["df2"]), ("η²", test["eta_squared"])
-        verdict = "differed" if significant(test["p"], self.alpha) else "did not differ"
-        size = estimate(*effect, test["effect_low"], test["effect_high"], bounded)
-        opening = f"{measure} {verdict} significantly among the groups in {TESTS[self._pair_test][1]}, "
-        return [[opening, *commas(value, p_phrase(test["p"]), size), "."]]
-
-    def _pair_sentence(self, measure: str, pair: Numbers, groups: Numbers, family: int) -> Phrase:
-        p = deciding_p(pair, self.alternative, family)
-        if self._ranks:
-            u: Phrase = ["Mann-Whitney ", Symbol("U"), f" = {number(pair['u'])}"]
-            figures = commas(u, statistic(Symbol("z"), pair["z"]), p, signed_r(pair))
-        else:
-            t: Phrase = [f"{pair['test'].title()}'s ", *statistic(Symbol("t"), pair["t"], pair["df"])]
-            figures = commas(t, p, estimate(Symbol("d"), pair["d"], pair["d_low"], pair["d_high"]))
-        first, second = versus(pair["p_holm"], self.alpha, pair["z" if self._ranks else "t"], self.alternative)
-        return [
-            *(f"{measure} {first} {pair['a']}", *centre(groups[pair["a"]], self._ranks)),
-            *(f" {second} {pair['b']}", *centre(groups[pair["b"]], self._ranks), ", ", *figures, "."),
-        ]
-
-    def _table(self, measure: str, pairs: list[Numbers]) -> ResultTable:
-        several = len(pairs) > 1
-        rows = []
-        for pair in pairs:
-            if self._ranks:
-                before = [number(pair["u"]), fixed(pair["z"])]
-                after = [bounded(pair["signed_r"]), interval(pair["r_low"], pair["r_high"], bounded)]
-            else:
-                difference = f"{amount(pair['estimate'])} {interval(pair['low'], pair['high'], amount)}"
-                before = [difference, fixed(pair["t"]), number(pair["df"])]
-                after = [fixed(pair["d"]), interval(pair["d_low"], pair["d_high"])]
-            p = [p_cell(pair["p"]), *[p_cell(pair["p_holm"])] * several]
-            rows.append([f"{pair['a']} − {pair['b']}", *before, *p, *after])
-        header: list[Text]
-        if self._ranks:
-            header = [[Symbol("U")], [Symbol("z")], [P], *[[HOLM]] * several, ["Signed ", Symbol("r")]]
-            methods = "; or ".join(dict.fromkeys(pair["method"] for pair in pairs))
-            note = f"Mann-Whitney U test, {SIDES[self.alternative]}: {methods}."
-            note += " U is the smaller of the two. z and r are corrected for ties, and not for continuity."
-        else:
-            header = ["Difference [95% CI]", [Symbol("t")], [Symbol("df")], [P], *[[HOLM]] * several, [Symbol("d")]]
-            note = f"{TESTS[self._pair_test][0]}, {SIDES[self.alternative]}. d uses the pooled standard deviation."
-        return ResultTable(f"{measure}: tests between groups", ["Pair", *header, "95% CI"], rows, note)

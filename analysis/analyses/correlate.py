@@ -12,9 +12,9 @@ from analysis.analyses._columns import (
     Names,
     Problem,
     column_problems,
-    groups_of,
     known_levels,
     label,
+    values_by,
 )
 from analysis.analyses._displays import HOLM, Check, deciding_p, normality_checks
 from analysis.analyses._wording import (
@@ -30,11 +30,10 @@ from analysis.analyses._wording import (
     significant,
 )
 from analysis.results import Result, ResultTable, ScatterPlot, Symbol, Text
+from analysis.statistics import MAX_GROUPS
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-EVERYONE = "all"
 
 
 class Correlate(Analysis):
@@ -79,13 +78,8 @@ class Correlate(Analysis):
         }
 
     def _values(self, frame: "DataFrame", columns: Columns) -> dict[str, tuple[Any, Any]]:
-        from analysis.statistics.grouping import MAX_GROUPS, numbers, split
-
-        x, y = self.correlate
-        if not self.within:
-            return {EVERYONE: (numbers(frame[x]), numbers(frame[y]))}
-        groups = groups_of(frame, columns[self.within])
-        xs, ys = (split(frame, name, self.within, groups if len(groups) <= MAX_GROUPS else []) for name in (x, y))
+        by = columns[self.within] if self.within else None
+        xs, ys = (values_by(frame, name, by) for name in self.correlate)
         return {group: (xs[group], ys[group]) for group in xs}
 
     def compute(self, frame: "DataFrame", columns: Columns) -> Numbers:
@@ -105,7 +99,6 @@ class Correlate(Analysis):
 
     def present(self, numbers: Numbers, frame: "DataFrame", columns: Columns) -> Result:
         from analysis.statistics.figures import complete
-        from analysis.statistics.grouping import MAX_GROUPS
 
         x, y = (label(columns[name]) for name in self.correlate)
         title, tests = f"{x} and {y}" + (f", within {self.within}" if self.within else ""), numbers["groups"]

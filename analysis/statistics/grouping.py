@@ -7,9 +7,6 @@ import pandas as pd
 
 from analysis.statistics.figures import Values
 
-# All pairs of this many groups are 1,225 tests.
-MAX_GROUPS = 50
-
 
 def _name(value: Any) -> str:
     return str(int(value)) if isinstance(value, bool | float) and float(value).is_integer() else str(value)

@@ -10,8 +10,10 @@ from analysis.statistics.figures import Z95
 Interval = tuple[float, float]
 
 
-def _invert(cdf: Callable[[float], float], centre: float, spread: float, least: float = -math.inf) -> Interval:
-    """The noncentralities that put the observed statistic at the 97.5th and at the 2.5th percentile."""
+def _invert(
+    cdf: Callable[[float], float], centre: float, spread: float, least: float = -math.inf, tail: float = 0.025
+) -> Interval:
+    """The noncentralities that leave `tail` of the distribution above, and below, the observed statistic."""
 
     def solve(share: float) -> float:
         def gap(noncentrality: float) -> float:
@@ -22,18 +24,24 @@ def _invert(cdf: Callable[[float], float], centre: float, spread: float, least: 
         low, high = max(least, centre - 12 * spread), centre + 12 * spread
         return low if gap(low) <= 0 else float(optimize.brentq(gap, low, high, xtol=1e-10))
 
-    return solve(0.975), solve(0.025)
+    return solve(1 - tail), solve(tail)
 
 
-def d_interval(d: float, df: float, root_n: float) -> Interval:
+def t_below(t: float, df: float, shift: float) -> float:
+    """The noncentral t distribution function."""
+    value = float(special.nctdtr(df, shift, t))
+    return float(shift < t) if math.isnan(value) else value
+
+
+def d_interval(d: float, df: float, root_n: float, tail: float = 0.025) -> Interval:
     """For a standardised difference whose t statistic is d × root_n."""
     t = d * root_n
     spread = math.sqrt(1 + t * t / (2 * df))
     if abs(t) > 1e4:
         # The noncentral t is too slow here, and the standard deviation's error is all that is left.
-        low, high = sorted(t * math.sqrt(special.chdtri(df, share) / df) for share in (0.025, 0.975))
+        low, high = sorted(t * math.sqrt(special.chdtri(df, share) / df) for share in (tail, 1 - tail))
     else:
-        low, high = _invert(lambda shift: special.nctdtr(df, shift, t), t, spread)
+        low, high = _invert(lambda shift: special.nctdtr(df, shift, t), t, spread, tail=tail)
     return low / root_n, high / root_n
 
 

@@ -6,15 +6,18 @@ from itertools import combinations
 import pandas as pd
 
 from analysis.errors import InputError
+from analysis.statistics import MAX_GROUPS
 from analysis.statistics.assumptions import levene
 from analysis.statistics.correlation import correlation
 from analysis.statistics.descriptives import describe
 from analysis.statistics.figures import Figures, Values, add_holm
-from analysis.statistics.grouping import MAX_GROUPS, labels, levels, numbers
+from analysis.statistics.grouping import labels, levels, numbers
 from analysis.statistics.many_groups import kruskal, one_way, welch_anova
+from analysis.statistics.mixed import cautions, logistic_mixed, no_model
+from analysis.statistics.terms import COEFFICIENT, INTERCEPT, design
 from analysis.statistics.two_groups import cohens_d, mann_whitney, t_test
 
-__all__ = ["summarise"]
+__all__ = ["mixed_summary", "summarise"]
 
 
 class _Warnings(list[str]):
@@ -87,3 +90,41 @@ def summarise(
             test = correlation(numbers(frame[x])[mask], numbers(frame[y])[mask], ranks=True)
             correlations.append({"x": x, "y": y, "group": group, **warnings.note(place, test)})
     return {"measures": found, "correlations": correlations, "warnings": list(warnings)}
+
+
+def mixed_summary(
+    frame: pd.DataFrame, by: str, participant: str, outcome: str, groups: Sequence[str] | None = None
+) -> Figures:
+    """`frame` has a row a trial. A logistic model with an intercept for each participant, against the first group."""
+    if len({by, participant, outcome}) < 3:
+        raise InputError("The groups, the participants and the outcome must be three different columns.")
+    if len(odd := frame[outcome].dropna().loc[lambda values: ~values.isin([0, 1])]):
+        raise InputError(f"The column {outcome!r} must hold only 0 and 1 for a logistic model, and has {odd.iloc[0]}.")
+    warnings = _Warnings()
+    chosen = _chosen(frame, by, groups, warnings)
+    frame = frame[labels(frame[by]).isin(chosen)]
+    rows = frame.dropna(subset=[participant, outcome])
+    if len(rows) < len(frame):
+        warnings.append(f"{len(frame) - len(rows):,} trials are left out for a missing {outcome} or {participant}.")
+    seen = levels(rows[by], chosen)
+    warnings += [f"The mixed model: {group} has no trials." for group in chosen if group not in seen]
+    model = design(rows, [(by,)], {by: seen}) if seen[:1] == chosen[:1] else "its reference group is empty"
+    people = {"participant": pd.factorize(rows[participant])[0]}
+    fit = no_model(model) if isinstance(model, str) else logistic_mixed(numbers(rows[outcome]), model, people)
+
+    def term(name: str) -> Figures:
+        found = fit["coefficients"].get(name, dict.fromkeys(COEFFICIENT.split()))
+        return {key: value for key, value in found.items() if key != "reason"}
+
+    mixed = {
+        "reference": next(iter(chosen), None),
+        "n_trials": len(rows),
+        "n_participants": rows[participant].nunique(),
+        "intercept": term(INTERCEPT),
+        "intercept_sd": fit["sd"].get("participant"),
+        "terms": {group: term(f"{by}={group}") for group in chosen[1:]},
+        "log_likelihood": fit["log_likelihood"],
+        "singular": fit.get("singular", False),
+        "separated": fit.get("separated", False),
+    }
+    return {"mixed": mixed, "warnings": [*warnings, *cautions(fit)]}

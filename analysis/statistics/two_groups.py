@@ -99,18 +99,3 @@ def cohens_d(a: ArrayLike, b: ArrayLike) -> Figures:
     low, high = d_interval(d, df, math.sqrt(len(x) * len(y) / (df + 2)))
     bias = math.exp(special.gammaln(df / 2) - special.gammaln((df - 1) / 2)) / math.sqrt(df / 2)
     return figures(d=d, d_low=low, d_high=high, hedges_g=d * bias if df > 1 else None)
-
-
-def equivalence(difference: Figures, lower: float, upper: float, alpha: float = 0.05) -> Figures:
-    """Two one-sided tests (Schuirmann, 1987) on a t test's difference. The interval has level 1 - 2α."""
-    if difference["p"] is None:
-        return undefined(difference["reason"], "estimate se df t_lower p_lower t_upper p_upper p low high")
-    estimate, se, df = difference["estimate"], difference["se"], difference["df"]
-    above = estimate_test(estimate - lower, se, df, "greater")
-    below = estimate_test(estimate - upper, se, df, "less")
-    margin = se * special.stdtrit(df, 1 - alpha)
-    return figures(
-        **{"estimate": estimate, "se": se, "df": df, "low": estimate - margin, "high": estimate + margin},
-        **{"t_lower": above["t"], "p_lower": above["p"], "t_upper": below["t"], "p_upper": below["p"]},
-        p=max(above["p"], below["p"]),
-    )

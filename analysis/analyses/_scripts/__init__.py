@@ -1,0 +1,100 @@
+"""R and Python scripts that recompute a study's planned analyses from its exported CSV files, without this product.
+
+Each is put together from the parts beside this module. A part's first line may name the other parts that it needs.
+"""
+
+import re
+import textwrap
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from importlib.resources import files
+from typing import Any
+
+from pydantic import ValidationError
+
+from analysis.analyses import Analysis, Codebook, kind_of
+from analysis.analyses._columns import NUMERIC, listed
+from analysis.analyses._subgroups import Range
+
+__all__ = ["flatten", "python_script", "r_script"]
+
+Plan = Sequence[Mapping[str, Any]]
+
+
+def flatten(numbers: Any, path: str = "") -> dict[str, float]:
+    """A result's numbers under the names that the scripts give them, without its checks and what is undefined."""
+    if isinstance(numbers, Mapping | list):
+        parts = numbers.items() if isinstance(numbers, Mapping) else enumerate(numbers, 1)
+        inner = [flatten(value, f"{path}.{key}" if path else key) for key, value in parts if path or key != "checks"]
+        return {name: value for part in inner for name, value in part.items()}
+    return {path: numbers} if isinstance(numbers, int | float) and not isinstance(numbers, bool) else {}
+
+
+def _r(value: Any) -> str:
+    if isinstance(value, str):
+        return '"' + re.sub(r'[^ -~]|["\\]', lambda found: f"\\U{{{ord(found[0]):x}}}", value) + '"'
+    if isinstance(value, Mapping):
+        if value and not "".join(value).isascii():
+            # R would translate an argument's name to the machine's own encoding.
+            return f"setNames(list({', '.join(map(_r, value.values()))}), {_r(list(value))})"
+        return f"list({', '.join(f'{_r(key)} = {_r(item)}' for key, item in value.items())})"
+    if isinstance(value, list):
+        return f"{'c' if all(isinstance(item, str) for item in value) else 'list'}({', '.join(map(_r, value))})"
+    return "NULL" if value is None else str(value).upper() if isinstance(value, bool) else repr(value)
+
+
+def _comment(text: str) -> str:
+    printable = "".join(character if character.isprintable() else " " for character in text)
+    return textwrap.fill(printable, 118, initial_indent="# ", subsequent_indent="# ")
+
+
+def _parts(name: str, ending: str) -> Iterator[str]:
+    text = files(__name__).joinpath(name + ending).read_text(encoding="utf-8")
+    if text.startswith("# needs "):
+        needs, text = text.split("\n", 1)
+        for other in needs.split()[2:]:
+            yield from _parts(other, ending)
+    yield text.strip()
+
+
+def _analysis(entry: Mapping[str, Any], codebook: Codebook) -> Analysis | str:
+    """The analysis, or why it cannot run on these files."""
+    try:
+        analysis = kind.model_validate(entry) if (kind := kind_of(entry)) else None
+    except ValidationError:
+        analysis = None
+    if analysis is None:
+        return "This version of the software does not know this analysis."
+    return " ".join(message for _, message in analysis.problems(codebook)) or analysis
+
+
+def _script(plan: Plan, codebook: Codebook, ending: str, literal: Callable[[Any], str], equals: str) -> str:
+    parts, calls, numeric = [*_parts("start", ending)], [], {"excluded"}
+    for number, entry in enumerate(plan, 1):
+        analysis = _analysis(entry, codebook)
+        if isinstance(analysis, str):
+            calls.append(f"cannot_run({number}, {literal(analysis)})")
+            continue
+        parts += _parts(analysis.kind(), ending)
+        columns = analysis.columns(codebook)
+        used = {*analysis.reads(), *analysis.where, *analysis.arguments(columns).get("items", ())}
+        numeric |= {name for name in used if columns[name].kind in NUMERIC}
+        where = {
+            name: wanted.model_dump(exclude_none=True) if isinstance(wanted, Range) else listed(wanted)
+            for name, wanted in analysis.where.items()
+        }
+        options = [f"{key}{equals}{literal(value)}" for key, value in analysis.arguments(columns).items()]
+        first = f"{number}, run_{analysis.kind()}, {literal(analysis.table)}, {literal(where)}"
+        lines = ",\n".join(f"    {line}" for line in [first, *options])
+        calls.append(f"{_comment(f'{number}. {analysis.describe()}')}\nanalyse(\n{lines}\n)")
+    load = f"tables = read_tables({literal(sorted(numeric))})"
+    return "\n\n\n".join([*dict.fromkeys(parts), load, *calls, "write_results()"]) + "\n"
+
+
+def r_script(plan: Plan, codebook: Codebook) -> str:
+    """Needs R, with MASS for an ordinal model and lme4 for a mixed one. Writes results_r.csv."""
+    return _script(plan, codebook, ".R", _r, " = ")
+
+
+def python_script(plan: Plan, codebook: Codebook) -> str:
+    """Needs pandas, scipy and statsmodels. Writes results_python.csv."""
+    return _script(plan, codebook, ".py.txt", ascii, "=")
