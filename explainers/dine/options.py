@@ -1,0 +1,49 @@
+"""The options that the dashboard and its tasks must share, so that both speak of the same steps and elements."""
+
+from typing import TYPE_CHECKING, Self
+
+from pydantic import Field, model_validator
+
+from explainers.errors import InputError
+from explainers.extension import Extension, Source
+
+if TYPE_CHECKING:
+    from explainers.dine.scenario import Scenario
+
+
+class ScenarioOptions(Extension):
+    rho: float = Field(0.3, ge=0, le=1)
+    """ρ: how clearly a channel must favour another action for the step to be uncertain. Higher gives fewer."""
+    phi: float = Field(0.1, ge=0, le=1e100)
+    """φ: how far a state's value must lie beyond all the next ones to be an extremum. Higher gives fewer."""
+    wanted_uncertain: int | None = Field(None, ge=0, le=10**9)
+    """Tunes ρ to give this many uncertain actions."""
+    wanted_extrema: int | None = Field(None, ge=0, le=10**9)
+    """Tunes φ to give this many extrema."""
+    first: int | None = None
+    """The `t` of the first step to use."""
+    last: int | None = None
+    """The `t` of the last step to use."""
+    scenario: int | None = Field(None, ge=8, le=200)
+    """Keeps this many steps in a row, where all eight tasks can be asked, and numbers them from 1."""
+
+    @model_validator(mode="after")
+    def _one_way_to_each_threshold(self) -> Self:
+        for threshold, wanted in (("rho", "wanted_uncertain"), ("phi", "wanted_extrema")):
+            changed = getattr(self, threshold) != ScenarioOptions.model_fields[threshold].default
+            if changed and getattr(self, wanted) is not None:
+                raise ValueError(f"give `{threshold}` or `{wanted}`, not both")
+        return self
+
+    def load(self, source: Source) -> "Scenario":
+        from explainers.dine.scenario import cut
+        from explainers.dine.trace import read_trace
+
+        trace = source.load(read_trace)
+        key = (source.asset, cut, *(getattr(self, name) for name in ScenarioOptions.model_fields))
+        if key not in source.cache:
+            try:
+                source.cache[key] = cut(trace, self)
+            except InputError as error:
+                raise InputError(f"{source.asset}: {error}") from None
+        return source.cache[key]
