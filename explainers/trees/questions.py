@@ -5,7 +5,6 @@ The paper's how-to stops at one path. With inputs left open there can be many, s
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from os.path import commonprefix
 from typing import Any
 
 from explainers.errors import InputError
@@ -40,7 +39,8 @@ def why_not(tree: Tree, instance: Mapping[str, Any], foil: str | None = None) ->
     def distance(path: Path) -> tuple[int, int]:
         # Ties go to the path that stays longest with the instance's own, as in the paper's example.
         unmet = sum(not test.holds(values[test.feature]) for test in path.tests)
-        return unmet, -len(commonprefix([path.turns, taken.turns]))
+        pairs = enumerate(zip(path.turns, taken.turns, strict=False))
+        return unmet, -next((depth for depth, (one, other) in pairs if one != other), 0)
 
     nearest = min((path for path in tree.paths if path.output == foil), key=distance, default=None)
     tests = nearest.tests if nearest else ()

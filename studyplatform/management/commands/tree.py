@@ -1,0 +1,93 @@
+import argparse
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from analysis.tables import MAX_BYTES, read_table
+from explainers.errors import InputError
+from explainers.trees import Tree, abstract_labels, learn, read_tree, relabel, write_tree
+from explainers.trees.files import MAX_DEPTH
+from studyplatform.management.base import PlatformCommand, whole_number
+
+LEARNING_FLAGS = ("target", "features", "categorical", "max_depth", "min_examples", "encoding")
+
+
+class Command(PlatformCommand):
+    help = "Learns a decision tree from a table of examples, or relabels a tree."
+    needs_database = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "source", type=Path, metavar="FILE", help="a table with a row an example, or a tree (.json)"
+        )
+        parser.add_argument("--out", type=Path, required=True, metavar="FILE.json", help="where to write the tree")
+        parser.add_argument("--target", metavar="COLUMN", help="the column that holds the class (default: the last)")
+        parser.add_argument("--features", type=_columns, metavar="A,B", help="the inputs (default: all other columns)")
+        parser.add_argument("--categorical", type=_columns, metavar="A,B", help="inputs whose numbers are codes")
+        parser.add_argument(
+            "--max-depth", type=whole_number(1, MAX_DEPTH), metavar="N", help="the most tests on a path"
+        )
+        parser.add_argument(
+            "--min-examples", type=whole_number(1, 10**7), metavar="N", help="the fewest rows in a leaf"
+        )
+        parser.add_argument("--encoding", metavar="NAME", help="the table's encoding, if it is misread")
+        parser.add_argument("--abstract", action="store_true", help="replace every name with one that means nothing")
+        parser.add_argument(
+            "--rename",
+            nargs=2,
+            action="append",
+            default=[],
+            metavar=("OLD", "NEW"),
+            help="rename a feature, class or category; can be repeated",
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        source, out = options["source"], options["out"]
+        if out.suffix.lower() != ".json":
+            raise InputError(f"--out: {out} must end in .json")
+        with source.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+        try:
+            if source.suffix.lower() != ".json":
+                tree = self._learn(data, options)
+            elif flag := next((flag for flag in LEARNING_FLAGS if options[flag]), None):
+                raise InputError(f"this is a tree already, and --{flag.replace('_', '-')} is for a table")
+            else:
+                tree = read_tree(data)
+            tree = relabel(tree, (abstract_labels(tree) if options["abstract"] else {}) | dict(options["rename"]))
+        except InputError as error:
+            raise InputError(f"{source}: {error}") from None
+        out.parent.mkdir(parents=True, exist_ok=True)
+        out.write_bytes(write_tree(tree))
+        depth = max(len(path.turns) for path in tree.paths)
+        self.stdout.write(f"Wrote {out} (leaves: {len(tree.paths):,}, depth: {depth}).")
+
+    def _learn(self, data: bytes, options: dict[str, Any]) -> Tree:
+        table = read_table(data, str(options["source"]), options["encoding"])
+        target = table.column(options["target"] or table.columns[-1])
+        features = [name for name in map(table.column, options["features"] or table.columns) if name != target]
+        coded = {target, *map(table.column, options["categorical"] or ())}
+        columns: dict[str, list[Any]] = {
+            name: table.numbers(name) if name not in coded and table.is_numeric(name) else table.labels(name)
+            for name in (*features, target)
+        }
+        for name, values in columns.items():
+            if None in values:
+                line = table.lines[values.index(None)]
+                raise InputError(f"line {line} has no value for {name!r}. Fill it in, or leave out the row or column.")
+        examples = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        for note in table.notes:
+            self.stderr.write(note)
+        tree = learn(examples, target, options["max_depth"], options["min_examples"] or 1)
+        right = sum(tree.predict({name: row[name] for name in features}) == row[target] for row in examples)
+        summary = f"Learned from {len(examples):,} examples, of which it gets {right:,} right."
+        self.stdout.write(f"{summary} It predicts {target!r}.")
+        return replace(tree, note=summary)
+
+
+def _columns(text: str) -> list[str]:
+    if names := [name for name in text.split(",") if name.strip()]:
+        return names
+    raise argparse.ArgumentTypeError("must name a column")
