@@ -89,6 +89,11 @@ def _text_rows(text: str, name: str, separator: str) -> Iterator[Row]:
             yield line, [_trim(cell) for cell in cells]
             line = reader.line_num + 1
     except csv.Error as error:
+        if "field limit" in str(error):
+            raise InputError(
+                f"{name}, line {line}: a cell may hold at most {csv.field_size_limit():,} characters. "
+                "Is a quotation mark never closed?"
+            ) from None
         raise InputError(
             f"{name}, line {line}: a quotation mark is out of place or never closed ({error}). "
             'Inside a quoted cell, write a quotation mark twice: "".'
@@ -131,16 +136,22 @@ def _first_sheet(data: bytes, name: str) -> Grid:
     from openpyxl import load_workbook
 
     book = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-    sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-    for sheet in sheets:
+    # A cover sheet with a line or two on it is passed over.
+    found = []
+    for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state == "visible"):
         rows = _limited(name, ((line, [_text(value) for value in row]) for line, row in _sheet_rows(sheet)))
-        if any(any(cells) for _, cells in rows):
+        if sum(sum(map(bool, cells)) > 1 for _, cells in rows) > 1:
+            found = [(sheet, rows)]
             break
-    else:
+        if not found and any(any(cells) for _, cells in rows):
+            found = [(sheet, rows)]
+    if not found:
         raise InputError(f"{name}: the workbook is empty.")
+    [(sheet, rows)] = found
+    others = [repr(other.title) for other in book.worksheets if other is not sheet]
+    name += f", sheet {sheet.title!r}" if others else ""
     if any(not cell for _, cells in rows for cell in cells):
         _refuse_uncalculated(data, name, sheet)
-    others = [repr(other.title) for other in book.worksheets if other is not sheet]
     notes = [f"The sheet {sheet.title!r} was read, and not {listed(others)}."] if others else []
     return Grid(name, rows, place="row", notes=notes)
 

@@ -5,10 +5,12 @@ from collections import Counter
 
 from analysis.errors import InputError
 from analysis.tables._files import Grid, Row
-from analysis.tables._numbers import reading
+from analysis.tables._numbers import NO_NUMBER, reading
 from analysis.tables._table import TextTable, folded, listed, short
 
 _SUMMARY = re.compile(r"(grand |sub)?totals?:?|(sum|mean|average|median|sd|summe|gesamt|mittelwert):?", re.IGNORECASE)
+_REMARK = re.compile(r"#|```|(notes?|source)\s*[.:]", re.IGNORECASE)
+_UNIT = re.compile(r"\(.*\)|\[.*\]|[-–%]|m?s|sec|seconds|min|minutes|h|years|points|[cmk]?m|k?g")
 
 
 def find_table(grid: Grid) -> TextTable:
@@ -35,6 +37,7 @@ def find_table(grid: Grid) -> TextTable:
         grid.notes,
         grid.place,
         grid.separator,
+        _from_qualtrics(header),
     )
 
 
@@ -66,10 +69,33 @@ def _header_position(rows: list[Row]) -> int:
     return start
 
 
+def _from_qualtrics(header: Row) -> bool:
+    return {"StartDate", "ResponseId"} <= set(header[1])
+
+
+def _describes_columns(header: Row, body: list[Row]) -> bool:
+    """A second header row has no number, and words or units where the rows below it have numbers."""
+    first = body[0]
+    if _from_qualtrics(header):
+        return not re.search(r"\d", "".join(first[1][header[1].index("StartDate") :][:1]))
+    numeric = {i for _, cells in body[1:20] for i, cell in enumerate(cells) if reading(cell)}
+    filled = {i: cell for i, cell in enumerate(first[1]) if cell}
+    if _has_numbers(first) or not numeric:
+        return False
+    if all(i in numeric and _UNIT.fullmatch(cell) for i, cell in filled.items()):
+        return True
+    # One word is a slip, and the same word throughout is a participant without data: both get their cell named.
+    words = {filled.get(i, "") for i in numeric}
+    return len(words) > 1 and not any(word.casefold() in NO_NUMBER or re.match(r"\W*\d", word) for word in words)
+
+
 def _without_more_headers(grid: Grid, header: Row, body: list[Row]) -> list[Row]:
     if len(body) > 1 and any(re.match(r"""\{\s*["']ImportId["']""", cell) for cell in body[1][1]):
         grid.notes.append(f"Skipped Qualtrics' labels and import ids, {grid.place}s {body[0][0]} and {body[1][0]}.")
         body = body[2:]
+    elif body and _describes_columns(header, body):
+        _skip(grid, body[0], "which holds labels or units")
+        body = body[1:]
     kept = []
     for row in body:
         if row[1] == header[1] and _filled(header) > 1:
@@ -96,11 +122,17 @@ def _is_footer(row: Row, above: list[Row]) -> bool:
     if first in column:
         return False
     if rest:
-        # "total" may be one name among others, so it must stand out: in a column of ids, or with a label left empty.
-        stands_out = _filled(row) < min(map(_filled, above[:5])) or any(re.search(r"\d", cell) for cell in column[:5])
-        return bool(_SUMMARY.fullmatch(first)) and all(map(reading, rest)) and stands_out
-    remark = first.startswith("#") or len(first.split()) > max((len(cell.split()) for cell in column), default=0)
-    return remark and _filled(above[0]) > 1
+        if not _SUMMARY.fullmatch(first) or not all(map(reading, rest)):
+            return False
+        # "Total" may be one name among others, so it must stand out: from ids, from groups, or by a label left empty.
+        ids = any(re.search(r"\d", cell) for cell in column[:5])
+        return ids or len(set(column)) < len(column) or _filled(row) < min(map(_filled, above[:5]))
+    if any(_filled(other) == 1 for other in above[:5]):
+        return False
+    sentence_among_ids = len(first.split()) > 2 and not any(" " in cell for cell in column)
+    last_line, last_cells = above[-1]
+    apart = row[0] > last_line + 1 + "".join(last_cells).count("\n")
+    return sentence_among_ids or bool(_REMARK.match(first)) or (apart and " " in first)
 
 
 def _check_header(grid: Grid, header: Row, body: list[Row]) -> None:
@@ -116,7 +148,7 @@ def _even_out(grid: Grid, header: Row, body: list[Row]) -> int:
     """Pads every row to one width. In text, a cell too many means that the row's cells have shifted."""
     width = len(header[1]) if grid.separator else max(len(cells) for _, cells in [header, *body])
     named = max(i for i, name in enumerate(header[1]) if name) + 1
-    few = []
+    few, many = [], []
     for line, cells in body:
         if any(cells[width:]):
             raise InputError(
@@ -125,10 +157,14 @@ def _even_out(grid: Grid, header: Row, body: list[Row]) -> int:
             )
         if grid.separator and len(cells) < named:
             few.append(str(line))
+        if grid.separator and len(cells) > width:
+            many.append(str(line))
     for _, cells in [header, *body]:
         cells[:] = cells[:width] + [""] * (width - len(cells))
     if few:
         grid.notes.append(f"Rows with too few cells were read with their last cells missing: line {listed(few)}.")
+    if 0 < len(many) < len(body):
+        grid.notes.append(f"Rows with an empty cell too many may have shifted: line {listed(many)}.")
     return width
 
 

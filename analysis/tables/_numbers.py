@@ -11,6 +11,7 @@ NO_NUMBER = NO_LABEL | {"none", "nil", "missing", "-", "--", "–", "—", "?", 
 TRUTH = {"true": 1.0, "false": 0.0}
 
 _SIGNS = str.maketrans({"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "’": "'"})
+_SIGNS |= str.maketrans("０１２３４５６７８９．，－＋％", "0123456789.,-+%")
 
 
 def _pattern(decimal: str, grouping: str) -> re.Pattern[str]:

@@ -1,4 +1,5 @@
 import difflib
+import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field
@@ -10,7 +11,7 @@ from analysis.tables._numbers import NO_LABEL, NO_NUMBER, TRUTH, Reading, is_ide
 
 def folded(text: str) -> str:
     """What is left of a name without its letter case and stray spaces."""
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split())
 
 
 def listed(items: list[str], most: int = 8) -> str:
@@ -33,6 +34,8 @@ class TextTable:
     notes: list[str] = field(default_factory=list)
     _place: str = "line"
     _separator: str = ""
+    # Qualtrics writes decimal points alone: its 1,3 is two ticked choices.
+    _comma_lists: bool = False
     _value_labels: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def column(self, name: str) -> str:
@@ -53,7 +56,7 @@ class TextTable:
         """Whether at least half of its values are numbers. A stray word leaves it so, for `numbers` to report."""
         cells = [cell for cell in self._cells(name) if cell.casefold() not in NO_NUMBER]
         count = sum(reading(cell) is not None or cell.casefold() in TRUTH for cell in cells)
-        return count > 0 and 2 * count >= len(cells)
+        return count > 0 and 2 * count >= len(cells) and not any(map(self._is_list, cells))
 
     def numbers(self, name: str) -> list[float | None]:
         """The column as numbers, with None where one is missing. TRUE and FALSE are 1 and 0."""
@@ -65,6 +68,8 @@ class TextTable:
         unit = next((found.unit for found in readings if found), "")
         values: list[float | None] = []
         for cell, found, line in zip(cells, readings, self.lines, strict=True):
+            if self._is_list(cell):
+                raise self._error(line, name, f"{short(cell)} is a list of choices, not a number.")
             if found is None:
                 if cell.casefold() not in NO_NUMBER and cell.casefold() not in TRUTH:
                     raise self._error(line, name, f"{short(cell)} is not a number. Correct it, or leave it empty.")
@@ -78,6 +83,8 @@ class TextTable:
         self._note_missing(name, [cell for cell, value in zip(cells, values, strict=True) if value is None])
         if len(marks) > 1:
             self._note(f"Column {name!r} has both decimal points and decimal commas; both were read as decimals.")
+        elif marks == {","} and self._separator != ";":
+            self._note(f"Column {name!r}: commas were read as decimal commas.")
         if units - {""}:
             self._note(f"Column {name!r}: the sign {max(units)} was left off, and the numbers read as written.")
         return values
@@ -94,6 +101,11 @@ class TextTable:
         for first, *others in groups.values():
             if others:
                 self._note(f"Column {name!r}: {listed([short(other) for other in others])} counted as {short(first)}.")
+        for key, (first, *_) in groups.items():
+            if (bare := key.rstrip(".,;:")) != key and bare in groups:
+                self._note(
+                    f"Column {name!r}: {short(first)} and {short(groups[bare][0])} were kept apart. Is one a slip?"
+                )
         chosen = {cell: spellings[0] for spellings in groups.values() for cell in spellings}
         self._note_missing(name, [cell for cell in cells if cell not in chosen])
         return [chosen.get(cell) for cell in cells]
@@ -106,13 +118,19 @@ class TextTable:
     def _typed(self, name: str) -> list[str | int | float | None]:
         cells = self._cells(name)
         given = [cell for cell in cells if cell.casefold() not in NO_LABEL]
-        if not given or not all((r := reading(cell)) and not r.unit and not is_identifier(cell) for cell in given):
+        if not given or any(map(self._is_list, given)):
+            return [cell or None for cell in cells]
+        if not all((r := reading(cell)) and not r.unit and not is_identifier(cell) for cell in given):
             return [cell or None for cell in cells]
         return [int(n) if n is not None and n.is_integer() and abs(n) < 2**53 else n for n in self.numbers(name)]
 
+    def _is_list(self, cell: str) -> bool:
+        return self._comma_lists and re.fullmatch(r"\d+(,\d+)+", cell) is not None
+
     def _settle(self, cell: str, found: Reading, marks: set[str], line: int, name: str) -> float | None:
         """1,234 or 1.234 follows the decimal mark of its column, or else that of the table."""
-        marks = marks or self._marks
+        # Where commas separate the cells, another column's "1,3" may be a list, and proves too little.
+        marks = marks or (self._marks | {"."} if self._separator == "," and "." in cell else self._marks)
         if not marks and "." in cell and self._separator != ";":
             marks = {"."}
         if len(marks) != 1:
