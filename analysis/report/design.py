@@ -53,9 +53,8 @@ def design_in_words(design: Design, past: bool) -> str:
         for condition in conditions_of(design):
             alike.setdefault(series(design.modalities.get(condition, ())) or "none", []).append(condition)
         shown = "; ".join(f"{modalities} in {series(conditions)}" for modalities, conditions in alike.items())
-        sentences.append(
-            f"The explanation modalities shown {'were' if past else 'are'} {shown if len(alike) > 1 else next(iter(alike))}."
-        )
+        shown = shown if len(alike) > 1 else next(iter(alike))
+        sentences.append(f"The explanation modalities shown {'were' if past else 'are'} {shown}.")
     for order, words in _ORDERS.items():
         if steps := [step for step, used in design.orders.items() if used == order]:
             sentences.append(f"The order within {series(steps)} {was} {words}.")
@@ -133,7 +132,7 @@ def _in_text(reference: str) -> str:
 
 
 def measure_families(columns: Iterable[Column]) -> dict[str, list[Column]]:
-    """Each overall measure's name, with its columns for task groups and within-participant levels."""
+    """Each overall measure's name, with its columns for task groups and levels. Performance comes before confidence."""
     families: dict[str, list[Column]] = {}
     heads: list[Column] = []
     for column in columns:
@@ -144,7 +143,7 @@ def measure_families(columns: Iterable[Column]) -> dict[str, list[Column]]:
             else:
                 heads.append(column)
                 families[column.name] = []
-    return families
+    return {name: families[name] for name in sorted(families, key=lambda name: name == "confidence")}
 
 
 def measures_table(columns: Mapping[str, Column]) -> ResultTable:

@@ -16,7 +16,8 @@ def mixed_result(title: str, outcome: str, summary: Mapping[str, Any]) -> Result
         return Result(title, warnings=summary["warnings"] or ["The mixed model needs at least two groups."])
     sentences: list[Text] = [
         f"A logistic mixed model with a random intercept for participants was fitted to {model['n_trials']:,} trials "
-        f"of {model['n_participants']:,} participants. The intercepts' standard deviation was {fixed(model['intercept_sd'])}."
+        f"of {model['n_participants']:,} participants. The intercepts' standard deviation was "
+        f"{fixed(model['intercept_sd'])}."
     ]
     rows = []
     for name, term in terms.items():
@@ -41,7 +42,8 @@ def mixed_result(title: str, outcome: str, summary: Mapping[str, Any]) -> Result
             figures = commas(estimate(Symbol("OR"), *odds), statistic(Symbol("z"), term["z"]), p_phrase(term["p"]))
             sentences.append([f"The odds of {outcome} {found.format(name, reference)}, ", *figures, "."])
     header: list[Text] = ["Group", "Log odds ratio", [Symbol("SE")], [Symbol("z")], [P], [Symbol("OR")], "95% CI"]
-    note = f"Each group against {reference}. Wald tests, not corrected for their number. The model has no intercept for items, so it speaks of these items only."
+    note = f"Each group against {reference}. Wald tests, not corrected for their number. "
+    note += "The model has no intercept for items, so it speaks of these items only."
     ends = {name: (term["estimate"], term["low"], term["high"]) for name, term in terms.items()}
     plot = EstimatePlot(title, f"Log odds ratio against {reference}, with 95% CI", ends)
     return Result(

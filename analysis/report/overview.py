@@ -1,10 +1,11 @@
 """Many measures in one table or plot, a row each, so that 50 ratings take a page and not 50."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from analysis.analyses._displays import HOLM
-from analysis.analyses._wording import UNDEFINED, P, amount, bounded, fixed, interval, number, p_cell, series
+from analysis.analyses._wording import UNDEFINED, P, Phrase, amount, bounded, commas, fixed, interval, number, p_cell, p_phrase, series, significant, statistic
 from analysis.dataset import Column
 from analysis.report.design import counted
 from analysis.results import ProfilePlot, ResultTable, Symbol, Text
@@ -15,6 +16,7 @@ Rows = Mapping[str, Mapping[str, Any]]
 
 MOST_GROUPS_ACROSS = 5
 _LONGEST_LABEL = 240
+_MOST_NAMED = 4
 
 
 def labels_of(columns: Iterable[Column]) -> dict[str, str]:
@@ -71,28 +73,37 @@ def _omnibus(row: Mapping[str, Any], groups: Sequence[str]) -> Mapping[str, Any]
     return next(pair["mann_whitney"] for pair in row["pairs"] if [pair["a"], pair["b"]] == list(groups))
 
 
-def verdict(rows: Rows, noun: str, plural: str = "", groups_are: str = "conditions") -> Text:
-    """Which rows differ between the groups, after Holm's correction over the rows."""
+def verdict(rows: Rows, noun: str, groups_are: str = "conditions") -> Text:
+    """Which rows differ between the groups, after Holm's correction over the rows. A few get their figures."""
     rows, groups = _filled(rows)
     if len(groups) < 2:
         return ""
-    tests = [_omnibus(row, groups) for row in rows.values()]
-    adjusted = holm([test["p"] for test in tests])
-    tested = sum(p is not None for p in adjusted)
-    differing = [
-        (label, test, p) for label, test, p in zip(rows, tests, adjusted, strict=True) if p is not None and p < 0.05
-    ]
-    if not tested:
+    tests = {label: test for label, row in rows.items() if (test := _omnibus(row, groups))["p"] is not None}
+    if not tests:
         return f"The {groups_are} could not be compared: there are too few values, or they do not vary."
-    corrected = ", after Holm's correction" * (tested > 1)
-    if not differing:
-        which = f"any of the {counted(tested, noun, plural)}" if tested > 1 else f"the one {noun} tested"
-        return f"The {groups_are} did not differ significantly for {which}{corrected}."
-    opening = (
-        f"The {groups_are} differed significantly for {len(differing)} of {counted(tested, noun, plural)}{corrected}"
-    )
-    named = series(f"“{label}”" for label, _, _ in differing)
-    return f"{opening}: {named}." if len(named) < 250 else f"{opening}."
+    adjusted = dict(zip(tests, holm([test["p"] for test in tests.values()]), strict=True))
+    differing = [label for label, p in adjusted.items() if significant(p, 0.05)]
+    opening = f"the {groups_are} {'differed' if differing else 'did not differ'} significantly for"
+
+    def figures(label: str) -> Phrase:
+        test = tests[label]
+        p = p_phrase(adjusted[label], HOLM if len(tests) > 1 else P)
+        if len(groups) > 2:
+            effect = f"ε² = {bounded(test['epsilon_squared'])}"
+            return [f"“{label}” (", *commas(statistic(Symbol("H"), test["h"], test["df"]), p, [effect]), ")"]
+        higher = [f"higher in {groups[test['z'] < 0]}"] * bool(differing)
+        u, r = [Symbol("U"), f" = {number(test['u'])}"], [Symbol("r"), f" = {bounded(test['r'])}"]
+        return [f"“{label}” (", *commas(higher, u, p, r), ")"]
+
+    if len(tests) == 1:
+        return [f"T{opening[1:]} ", *figures(*tests), "."]
+    sentence = f"After Holm's correction, {opening} {len(differing) or 'any'} of the {counted(len(tests), noun)}"
+    if 0 < len(differing) <= _MOST_NAMED:
+        return [f"{sentence}: ", *[part for label in differing for part in ("; ", *figures(label))][1:], "."]
+    if differing and len(groups) == 2:
+        sides = Counter(groups[tests[label]["z"] < 0] for label in differing)
+        sentence += ": " + series(f"{count} higher in {group}" for group, count in sides.items())
+    return f"{sentence}."
 
 
 def _one_group(caption: str, heading: str, rows: Rows, name: str) -> ResultTable:
@@ -134,7 +145,7 @@ def _cells_note(columns: Sequence[tuple[Text, list[Text]]]) -> list[str | Symbol
         " (",
         Symbol("SD"),
         ")",
-        *([", and [", Symbol("n"), "] where values are missing"] * fewer),
+        *([", and [", Symbol("n"), "] where it is smaller"] * fewer),
         ". ",
     ]
 
@@ -175,6 +186,11 @@ def _two_groups(caption: str, heading: str, rows: Rows, groups: Sequence[str]) -
 
 
 def _means(caption: str, heading: str, rows: Rows, groups: Sequence[str]) -> Iterator[ResultTable]:
+    if len(rows) <= MOST_GROUPS_ACROSS < len(groups) and max(map(len, rows)) <= 40:
+        # Turned on its side, it is one table.
+        columns = [_described(rows, name, f"{place}. {name}") for place, name in enumerate(groups, 1)]
+        yield ResultTable(caption, ["Group", *rows], [[head, *cells] for head, cells in columns], _cells_note(columns))
+        return
     for part, suffix in across(groups):
         columns = [_described(rows, name, f"{groups.index(name) + 1}. {name}") for name in part]
         cells = [list(row) for row in zip(rows, *(cells for _, cells in columns), strict=True)]

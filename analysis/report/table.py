@@ -80,7 +80,7 @@ class TableAnalysis:
         if wanted is None:
             if len(found) > MAX_GROUPS:
                 raise InputError(
-                    f"{name}: the column {self.by!r} has {len(found):,} groups, and at most {MAX_GROUPS} can be compared."
+                    f"{name}: the column {self.by!r} has {len(found):,} groups. At most {MAX_GROUPS} are compared."
                 )
             return found
         known = {folded(label): label for label in found}
@@ -121,7 +121,7 @@ class TableAnalysis:
         ]
         if not found:
             raise InputError(
-                f"{self.table.name}: no column holds numbers to compare. Its columns are {listed(self.table.columns, 20)}."
+                f"{self.table.name}: no column holds numbers. Its columns are {listed(self.table.columns, 20)}."
             )
         return found
 
@@ -137,7 +137,7 @@ class TableAnalysis:
         if people[people[self.by].isin(self.groups)][participant].duplicated().any():
             self.warnings.append(
                 f"Some values of {participant!r} occur in several groups, and count as one person. The mixed model "
-                "allows for that; the tests under measures do not. If they are different people, give them different ids."
+                "allows for that; the tests under measures do not. Give different people different ids."
             )
         return people
 
@@ -158,7 +158,7 @@ class TableAnalysis:
             fates = zip(self.table.labels("status"), self.table.labels("excluded"), strict=True)
             if others := sum(status != "completed" or excluded == "1" for status, excluded in fates):
                 self.warnings.append(
-                    f"The table has {counted(others, 'row')} of people who did not complete or are excluded. They are analysed too."
+                    f"The analysis includes {counted(others, 'row')} of people who did not complete or are excluded."
                 )
 
     def numbers(self) -> dict[str, Any]:

@@ -65,6 +65,8 @@ class Recorder:
             }
             if next_value is not None:
                 step["next_value"] = _table("next_value", next_value, channels, 2)
+                if any(lowest > highest for lowest, highest in step["next_value"].values()):
+                    raise InputError("next_value: must be [lowest, highest], in that order")
         except InputError as error:
             raise InputError(f"step {t}: {error}") from None
         line = json.dumps(step, separators=(",", ":"))

@@ -59,14 +59,16 @@ def train(
         if earlier and earlier.finished:
             return Run(run.folder, earlier)
         run.folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(run.folder / LOCK, blocking=False)
         try:
-            lock = FileLock(run.folder / LOCK, blocking=False).acquire()
+            lock.acquire()
         except Timeout:
             raise InputError(f"{folder}: another training is writing into this folder") from None
-        with lock:
-            finished = _train(learner, run, env, progress)
-        (run.folder / LOCK).unlink(missing_ok=True)
-    return Run(run.folder, finished)
+        try:
+            return Run(run.folder, _train(learner, run, env, progress))
+        finally:
+            lock.release()
+            (run.folder / LOCK).unlink(missing_ok=True)
 
 
 def _train(learner: Algorithm, run: Run, env: gymnasium.Env, progress: bool) -> Record:
@@ -78,9 +80,17 @@ def _train(learner: Algorithm, run: Run, env: gymnasium.Env, progress: bool) -> 
     settings = run.record.settings
     with tqdm(total=settings.episodes, unit=" episodes", disable=not progress, delay=1, mininterval=1) as bar:
         job = Job(run, env, bar)
-        job.save_record()
-        with _on_stop(job.stop):
-            results = dict(learner.train(job))
+        if not (run.folder / CHECKPOINT).exists():
+            job.save_record()
+        try:
+            with _on_stop(job.stop):
+                results = dict(learner.train(job))
+        except InputError:
+            # Settings that never got going leave the folder free for better ones.
+            if not job.done and not (run.folder / CHECKPOINT).exists():
+                for name in ("run.json", "curve.csv"):
+                    (run.folder / name).unlink()
+            raise
     spent = job.save_record().cpu_seconds
     draw_curve(job.curve, f"{settings.algorithm} on {settings.environment}", run.folder / "curve.png")
     agent = learner.load(run)

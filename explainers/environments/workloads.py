@@ -30,7 +30,7 @@ def generate(random: np.random.Generator, rates: Sequence[float] | None = None) 
 
 
 def check_rates(rates: Sequence[float], name: str) -> list[float]:
-    if not isinstance(rates, Sequence | np.ndarray) or not 2 <= len(rates) <= LONGEST_WORKLOAD:
+    if not isinstance(rates, list | tuple | range | np.ndarray) or not 2 <= len(rates) <= LONGEST_WORKLOAD:
         raise InputError(f"`{name}` must be a list of 2 to {LONGEST_WORKLOAD:,} rates, in requests a second")
     for place, rate in enumerate(rates, 1):
         if not isinstance(rate, int | float | np.number) or not 0 <= rate <= HIGHEST_RATE:

@@ -27,7 +27,7 @@ class HowTo(Modality):
     words = {
         **QUERY_WORDS,
         "how_to.title": "How to?",
-        "how_to.help": "Choose the output that you want and the inputs that must stay as they are.",
+        "how_to.help": "Choose the output that you want, and set each input that may change to Open.",
         "how_to.goal": "Wanted output",
         "how_to.blank": "Open",
         "how_to.button": "Show me how",

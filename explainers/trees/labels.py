@@ -41,7 +41,7 @@ def relabel(tree: Tree, labels: Mapping[str, str]) -> Tree:
 
 
 def abstract_labels(tree: Tree) -> dict[str, str]:
-    """Labels that mean nothing: features become Input A, Input B..., classes X, Y, Z..., categories Type 1, Type 2..."""
+    """Labels that mean nothing: Input A, Input B for features, X, Y for classes, Type 1, Type 2 for categories."""
     few = len(tree.classes) <= 3
     return {
         **{name: f"Type {index + 1}" for index, name in enumerate(_categories(tree))},

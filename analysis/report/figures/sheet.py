@@ -16,7 +16,7 @@ from matplotlib.transforms import Affine2D
 from analysis.report.lettering import width, wrap
 
 # 16 cm: the text width of an A4 or letter page.
-WIDTH = 454.0
+WIDTH = 453.0
 # Rows beyond this height go into a further figure, so that each fits a page with its legend and caption.
 MOST_ROWS_HEIGHT = 430.0
 SIZE = 8.0

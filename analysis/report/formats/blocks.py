@@ -89,7 +89,8 @@ def runs(text: Text) -> Runs:
 
 
 def _unbroken(text: str) -> str:
-    """Keeps "p = .03" on one line."""
+    """Keeps "p = .03" on one line, and the two ends of an interval."""
+    text = re.sub(r"([\[(][−\d.,]+,) (?=[−\d.,]+[\])])", "\\1\u00a0", text)
     return re.sub(r" ([=<>]) (?=[-−.\d])", "\u00a0\\1\u00a0", text)
 
 

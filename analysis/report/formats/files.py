@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from analysis.report.document import Document
 from analysis.report.formats import save
@@ -21,12 +22,13 @@ def write_document(document: Document, path: Path | None, figures: Path | None =
         path = None
     if not (path or figures):
         return []
-    typesetter = Typesetter()
-    if path:
-        save(path, typesetter.document(document, blocks))
-    if figures:
-        _write_pieces(blocks, figures, typesetter, document.simulated)
-    return typesetter.warnings()
+    with TemporaryDirectory() as scratch:
+        typesetter = Typesetter(Path(scratch))
+        if path:
+            save(path, typesetter.document(document, blocks))
+        if figures:
+            _write_pieces(blocks, figures, typesetter, document.simulated)
+        return typesetter.warnings()
 
 
 def _write_pieces(blocks: Sequence[Block], folder: Path, typesetter: Typesetter, simulated: bool) -> None:

@@ -2,28 +2,34 @@
 
 import json
 import re
+import shutil
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import typst
 from matplotlib.ft2font import FT2Font
 
 from analysis.report.document import SIMULATED, Document
-from analysis.report.formats.blocks import Block, Checks, Heading, Table
+from analysis.report.formats.blocks import Block, Checks, Figure, Heading, Table
 from analysis.report.lettering import FONTS, clusters, printable, width
 
-_FIGURE = b'#set page(width: auto, height: auto, margin: 0pt)\n#image(bytes(sys.inputs.svg), format: "svg")'
+_FIGURE = b"#set page(width: auto, height: auto, margin: 0pt)\n#set-drawing(json(bytes(sys.inputs.drawing)))"
+_LABEL = re.compile(r"<text .*?</text>", re.DOTALL)
 _LONG_WORD = re.compile(r"[^\s\u200b]{22,}")
 
 
 class Typesetter:
     """Finds the machine's fonts once, for a report and all its figures."""
 
-    def __init__(self) -> None:
-        self._fonts = typst.Fonts(font_paths=[FONTS])
+    def __init__(self, scratch: Path) -> None:
+        # typst takes fonts by the folder, and matplotlib's has a font of last resort that it would prefer to real ones.
+        for name in ("DejaVuSans.ttf", "DejaVuSans-Bold.ttf"):
+            shutil.copyfile(FONTS / name, scratch / name)
+        self._fonts = typst.Fonts(font_paths=[scratch])
         self._compiler = typst.Compiler(font_paths=self._fonts)
         self._characters: set[str] = set()
 
@@ -34,25 +40,25 @@ class Typesetter:
             "facts": list(document.facts.items()),
             "warnings": list(document.warnings),
             "mark": SIMULATED if document.simulated else None,
-            "contents": sum(isinstance(block, Heading) for block in blocks) > 8,
+            "headings": sum(isinstance(block, Heading) for block in blocks),
             "blocks": [_block(block) for block in blocks],
         }
         template = Path(__file__).with_name("report.typ").read_bytes()
         return self._compile(template, document=json.dumps(_breakable(content), ensure_ascii=False))
 
     def figure(self, svg: str) -> bytes:
-        return self._compile(_FIGURE, svg=svg)
+        return self._compile(_FIGURE, drawing=json.dumps(_drawing(svg), ensure_ascii=False))
 
     def _compile(self, source: bytes, **inputs: str) -> bytes:
         self._characters.update(*inputs.values())
-        pdf = self._compiler.compile(source, format="pdf", sys_inputs=inputs)
+        pdf = self._compiler.compile(Path(__file__).with_name("drawing.typ").read_bytes() + source, format="pdf", sys_inputs=inputs)
         assert isinstance(pdf, bytes)
         return pdf
 
     def warnings(self) -> list[str]:
         """Names the characters set so far that no font has, since typst leaves boxes for them without a word."""
         lacking = {c for c in self._characters if not c.isascii() and unicodedata.category(c)[0] in "LNPS"}
-        files = {font.path for font in self._fonts.fonts() if font.path and "LastResort" not in font.path}
+        files = {font.path for font in self._fonts.fonts() if font.path}
         for file in [str(FONTS / "DejaVuSans.ttf"), *sorted(files)]:
             if not lacking:
                 break
@@ -69,6 +75,8 @@ class Typesetter:
 def _block(block: Block) -> dict[str, Any]:
     if isinstance(block, Checks):
         return {"kind": block.kind, "blocks": [_block(inner) for inner in block.blocks]}
+    if isinstance(block, Figure):
+        return {**asdict(block), "drawings": [_drawing(svg) for svg in block.drawings]}
     if not isinstance(block, Table):
         return asdict(block)
     # The template sizes each column from its widest cell, and from the widest piece that cannot be broken.
@@ -78,6 +86,18 @@ def _block(block: Block) -> dict[str, Any]:
         words = re.split("[ \n\u200b]", _breakable(" ".join([head] if numeric else [head, *cells])))
         columns.append({"whole": _widest([head, *cells]), "pieces": _widest(words + cells * numeric)})
     return {**asdict(block), "columns": columns}
+
+
+def _drawing(svg: str) -> dict[str, Any]:
+    """The SVG that matplotlib wrote, parted into its shapes and its labels."""
+    labels = []
+    for element in map(ElementTree.fromstring, _LABEL.findall(svg)):
+        style = dict(rule.split(": ") for rule in element.attrib["style"].split("; "))
+        font = {"size": float(style["font-size"].removesuffix("px")), "weight": int(style.get("font-weight", 400))}
+        place = {"x": float(element.attrib["x"]), "y": float(element.attrib["y"]), "anchor": style["text-anchor"]}
+        labels.append({"text": element.text or "", "fill": style.get("fill", "#000000"), **font, **place})
+    wide, tall = re.findall(r'viewBox="0 0 (\S+) (\S+)"', svg)[0]
+    return {"shapes": _LABEL.sub("", svg), "labels": labels, "width": float(wide), "height": float(tall)}
 
 
 def _widest(texts: Sequence[str]) -> list[str]:
@@ -94,5 +114,8 @@ def _breakable(value: Any) -> Any:
 
 
 def _with_breaks(word: str) -> str:
+    if re.fullmatch("[0-9a-f]{64}", word):
+        # A hash fits a line, and must survive being copied.
+        return word
     parts = [clusters(part) for part in re.split(r"(?<=[_/])", word)]
     return "\u200b".join("".join(part[at : at + 16]) for part in parts for at in range(0, len(part), 16))

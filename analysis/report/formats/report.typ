@@ -15,7 +15,7 @@
 #show heading.where(level: 2): set text(11.5pt)
 #show heading.where(level: 2): set block(above: 1.7em, below: 0.8em)
 #show outline.entry.where(level: 1): set text(weight: "bold")
-#show outline.entry.where(level: 1): set block(above: 0.9em)
+#show outline.entry.where(level: 1): set block(above: 0.75em)
 
 #let set-runs(runs) = for run in runs {
   if run.italic { emph(run.text) } else { run.text }
@@ -39,10 +39,14 @@
 #let set-table(item) = layout(room => {
   let padding = 3.5pt
   let widest(texts) = calc.max(..texts.map(words => measure(text(9pt, words)).width)) + 2 * padding + 1.5pt
-  let least = item.columns.map(column => widest(column.pieces))
-  let most = item.columns.zip(least).map(((column, low)) => calc.max(low, calc.min(widest(column.whole), room.width)))
+  // Text that is set flush left needs air after figures that are set flush right.
+  let air = item.numeric.enumerate().map(((x, numeric)) => if x > 0 and not numeric { 7pt } else { 0pt })
+  let least = item.columns.zip(air).map(((column, more)) => widest(column.pieces) + more)
+  let most = item.columns.zip(air, least).map(((column, more, low)) => {
+    calc.max(low, calc.min(widest(column.whole) + more, room.width))
+  })
   let fair = least.zip(most, item.numeric).map(((low, high, numeric)) => {
-    calc.max(low, calc.min(high, if numeric { 45pt } else { 80pt }))
+    calc.max(low, calc.min(high, if numeric { 45pt } else { 105pt }))
   })
   let zoom = calc.min(1, room.width / fair.sum())
   let spare = room.width / zoom - fair.sum()
@@ -53,8 +57,8 @@
   set text(9pt * zoom, number-width: "tabular")
   set par(leading: 0.45em)
   table(
-    columns: widths.map(width => width / 1pt * 1fr),
-    inset: (x: padding * zoom, y: 3.2pt),
+    columns: widths.map(width => width * calc.min(room.width / widths.sum(), 1.7)),
+    inset: (x, y) => (left: (padding + air.at(x)) * zoom, right: padding * zoom, y: 3.2pt),
     stroke: none,
     align: (x, y) => (if item.numeric.at(x) { right } else { left }) + (if y == 0 { bottom } else { top }),
     table.header(table.hline(stroke: 0.8pt), ..item.header.map(cell => [#set-runs(cell)]), table.hline(stroke: 0.4pt)),
@@ -77,7 +81,7 @@
   } else if item.kind == "figure" {
     for (part, drawing) in item.drawings.enumerate() {
       caption("Figure " + str(item.number), if part == 0 { item.caption } else [Continued.])
-      block(below: 1.3em, image(bytes(drawing), format: "svg", width: 100%, alt: item.caption))
+      block(below: 1.3em, set-drawing(drawing, alt: item.caption))
     }
   } else if item.kind == "table" {
     let cells = item.rows.map(row => row.map(cell => table.cell(breakable: false)[#set-runs(cell)]))
@@ -101,8 +105,10 @@
   ..report.facts.map(((name, fact)) => (text(fill: muted, name), [#fact])).flatten(),
 )
 #if report.warnings.len() > 0 { warnings(report.warnings) }
-#if report.contents {
-  outline(title: "Contents", indent: 1.2em)
-  pagebreak(weak: true)
+#if report.headings > 14 {
+  set par(leading: 0.45em)
+  text(9.5pt, outline(title: "Contents", indent: 1.2em))
+  // Contents that run onto a second page would leave most of it empty.
+  if report.headings <= 36 { pagebreak(weak: true) }
 }
 #set-all(report.blocks)

@@ -18,7 +18,7 @@ class Balance(Section):
     """Whether the conditions were alike in what participants brought with them, such as their experience."""
 
     example = {"section": "balance", "columns": ["age", "owns_tracker"]}
-    position = 25
+    position = 38
 
     columns: Annotated[Names, Field(min_length=1)]
     """Questions that the condition cannot have affected."""

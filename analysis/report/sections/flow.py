@@ -51,7 +51,7 @@ class Flow(Section):
         results = [Result("Flow of participants", [sentence], [chart], [_table(rows, total)])]
         if total["analysed"] < total["enrolled"]:
             results.append(_attrition(study, by_condition))
-        if "flags" in everyone and len(flags := study.people["flags"].dropna().str.split(r"[;,]\s*|\s+").explode()):
+        if "flags" in everyone and len(flags := study.people["flags"].dropna().str.split("; ").explode()):
             raised = series(f"{flag} ({count:,})" for flag, count in flags[flags != ""].value_counts().items())
             text = f"Flags exclude nobody by themselves. Among those analysed, these were raised: {raised}."
             results += [Result("Flags", [text])] if raised else []

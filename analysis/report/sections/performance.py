@@ -38,8 +38,8 @@ class Performance(Section):
             within = {"within": study.by} if len(study.conditions) > 1 else {}
             results += study.explore({"correlate": ["confidence", "effectiveness"], **within})
         introduction = (
-            "This chapter and those after it were not part of the plan. Their p values can suggest hypotheses, but "
-            "confirm none. A result that the plan asks for is not repeated in full."
+            "Exploratory results can suggest hypotheses, but their p values confirm none. A result that the plan asks "
+            "for is not repeated in full."
         )
         return Chapter("Performance", results, "Exploratory", [introduction])
 

@@ -23,7 +23,7 @@ class Planned(Section):
     def chapter(self, study: "Study") -> Chapter:
         plan, version = study.plan, study.plan.version
         frozen = f"version {version.number}, which was published on {day(version.published_at)}"
-        frozen += "" if study.enrolled.empty else ", before the first participant enrolled"
+        frozen += "" if study.enrolled.empty else ", before any of these participants enrolled"
         if not plan.entries:
             return Chapter(
                 "Planned analyses",

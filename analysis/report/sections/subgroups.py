@@ -62,7 +62,7 @@ class Subgroups(Section):
             )
         caution = (
             "The conditions are compared inside each subgroup. That one subgroup shows a significant difference and "
-            "another does not is no evidence that the effect differs between them: that takes a test of the interaction."
+            "another does not is no evidence that the effect differs: that takes a test of the interaction."
         )
         return Chapter("Subgroups", results, "Exploratory", [caution])
 

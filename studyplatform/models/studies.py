@@ -1,0 +1,80 @@
+import secrets
+import uuid
+
+from django.db import models
+
+
+def new_salt() -> str:
+    return secrets.token_hex(32)
+
+
+class Study(models.Model):
+    class State(models.TextChoices):
+        OPEN = "open"
+        PAUSED = "paused"
+        CLOSED = "closed"
+
+    slug = models.SlugField(unique=True)
+    title = models.TextField()
+    state = models.CharField(max_length=10, choices=State, default=State.OPEN)
+    # The version that new participants get.
+    current = models.ForeignKey("Version", models.SET_NULL, null=True, related_name="+")
+    # Keys the digests of panel ids. It is here, not in the settings, so that a restored backup knows its people.
+    salt = models.CharField(max_length=64, default=new_salt)
+    created_at = models.DateTimeField()
+
+    class Meta:
+        verbose_name_plural = "studies"
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class Version(models.Model):
+    """Never changed once stored. Workers cache it by its id, which is why that id can never be reused."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    study = models.ForeignKey(Study, models.CASCADE, related_name="versions")
+    number = models.PositiveIntegerField()
+    hash = models.CharField(max_length=64)
+    filename = models.CharField(max_length=255)
+    # These are text, since jsonb reorders keys.
+    document = models.TextField()
+    outline = models.TextField()
+    codebook = models.TextField()
+    published_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_version_a_number")]
+
+    def __str__(self) -> str:
+        return f"Version {self.number}"
+
+
+class Screen(models.Model):
+    version = models.ForeignKey(Version, models.CASCADE, related_name="screens", db_index=False)
+    path = models.TextField()
+    content = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["version", "path"], name="one_screen_a_path")]
+
+    def __str__(self) -> str:
+        return self.path
+
+
+class Asset(models.Model):
+    """A version's name for a file that is stored by its hash."""
+
+    version = models.ForeignKey(Version, models.CASCADE, related_name="assets", db_index=False)
+    name = models.CharField(max_length=255)
+    sha256 = models.CharField(max_length=64, db_index=True)
+    size = models.PositiveBigIntegerField()
+    # Whether browsers may fetch it. Models and tables stay on the server.
+    public = models.BooleanField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["version", "name"], name="one_asset_a_name")]
+
+    def __str__(self) -> str:
+        return self.name

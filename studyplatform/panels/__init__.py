@@ -1,0 +1,62 @@
+"""Where participants come from and go back to, a module each. The fields are a study's `recruitment` section."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import AfterValidator
+
+from analysis.extension import discover
+from questionnaires.fields import Model, Value
+
+MOST_ID_CHARACTERS = 200
+Outcome = Literal["completed", "screened_out", "declined", "withdrawn", "full"]
+
+
+def _check_url(url: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/]+\S*", url):
+        raise ValueError(f"{url!r} must be a web address that starts with https://")
+    return url
+
+
+Url = Annotated[str, AfterValidator(_check_url)]
+
+
+class Panel(Model):
+    panel: str = "link"
+    require_id: bool = False
+    """Turns away visitors who come without the panel's id, instead of flagging them."""
+    codes: dict[Outcome, Value] = {}
+    """The code that the last page shows for each outcome."""
+
+    example: ClassVar[Mapping[str, Any]] = {}
+    # What participants know it as.
+    name: ClassVar[str] = ""
+
+    def parameters(self) -> list[str]:
+        """The parameters that the panel adds to the link, the participant's id first."""
+        raise NotImplementedError
+
+    def return_url(self, outcome: str, ids: Mapping[str, str]) -> str | None:
+        raise NotImplementedError
+
+    def ids(self, query: Mapping[str, str]) -> dict[str, str]:
+        """The panel's ids for a visitor; none unless their own id is among them."""
+        given = {name.casefold(): value.strip() for name, value in query.items()}
+        # A placeholder that the panel did not fill in, such as {{%PROLIFIC_PID%}}, would make everyone one person.
+        usable = re.compile(rf"[^{{}}%\[\]<>\x00-\x1f]{{1,{MOST_ID_CHARACTERS}}}").fullmatch
+        ids = {name: given[name.casefold()] for name in self.parameters() if usable(given.get(name.casefold(), ""))}
+        return ids if self.own_id(ids) else {}
+
+    def own_id(self, ids: Mapping[str, str]) -> str | None:
+        return next((ids.get(name) for name in self.parameters()), None)
+
+
+@cache
+def panels() -> dict[str, type[Panel]]:
+    return discover(__name__, Panel)
+
+
+def panel_of(recruitment: Mapping[str, Any]) -> Panel:
+    return panels()[recruitment.get("panel", "link")].model_validate(recruitment)

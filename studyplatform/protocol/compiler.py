@@ -1,0 +1,120 @@
+"""From a study file and its assets to everything that publishing stores, or to the list of its mistakes."""
+
+import hashlib
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from analysis.dataset import Column
+from questionnaires.question import Output
+from studyplatform.panels import panels
+from studyplatform.protocol.assets import Asset, Assets, Files, Folder
+from studyplatform.protocol.builder import Builder, Scope
+from studyplatform.protocol.compiled import Codebook, Outline, Screen
+from studyplatform.protocol.conditions import conditions_of
+from studyplatform.protocol.document import MOST_BYTES, Document, read_document
+from studyplatform.protocol.outline import finish_outline, modalities_by_condition
+from studyplatform.protocol.path import ROOT
+from studyplatform.protocol.plans import check_plans
+from studyplatform.protocol.problems import Problems, StudyError, suggest
+from studyplatform.protocol.questions import stand_in
+from studyplatform.protocol.schema import StudyFile
+from studyplatform.protocol.steps import compile_steps
+from studyplatform.protocol.words import built_in_words, word_problem
+
+
+@dataclass(frozen=True)
+class CompiledStudy:
+    slug: str
+    title: str
+    document: Document
+    assets: list[Asset]
+    outline: Outline
+    screens: dict[str, Screen]
+    codebook: Codebook
+
+    @property
+    def hash(self) -> str:
+        """Covers the document as written, and its assets."""
+        assets = sorted((asset.name, asset.sha256) for asset in self.assets)
+        return hashlib.sha256(json.dumps([self.document.text, assets]).encode()).hexdigest()
+
+
+def compile_file(file: Path) -> CompiledStudy:
+    file = file / "study.yaml" if file.is_dir() else file
+    with file.open("rb") as opened:
+        return compile_study(opened.read(MOST_BYTES + 1), str(file), Folder(file.parent))
+
+
+def compile_study(content: bytes, name: str, files: Files) -> CompiledStudy:
+    document, problems = read_document(content, name), Problems()
+    study = problems.check(StudyFile, document.data, ()) or _salvage(document.data)
+    words = _words(study, problems)
+    build = Builder(document, study, conditions_of(study, problems), words, Assets(files), problems)
+    _declare_design(build)
+    steps = compile_steps(study.flow, "fixed", Scope(("flow",)), build)
+    build.add_group(ROOT, steps, "fixed", "", Scope())
+    outline = finish_outline(build)
+    check_plans(build)
+    for path in build.impossible_whens():
+        problems.add(path, "can never hold: no participant can get here with such a condition and answers")
+    if found := document.problems + [replace(problem, line=document.line(problem.path)) for problem in problems.all()]:
+        raise StudyError(name, found)
+    codebook = Codebook(
+        columns=build.columns,
+        questions={id: screen.questions for id, screen in build.screens.items() if screen.questions},
+        tasks=build.tasks,
+        scores=build.scores,
+        scales=build.scales,
+        orders=build.orders,
+        factors=study.factors,
+        within=study.within,
+        modalities=modalities_by_condition(build, outline),
+        parts=build.parts,
+        measures=study.measures,
+        analysis=study.analysis,
+        report=study.report,
+        coding=[scheme.model_dump() for scheme in study.coding],
+    )
+    assets = list(build.assets.used.values())
+    return CompiledStudy(study.slug, study.title, document, assets, outline, build.screens, codebook)
+
+
+def _salvage(written: dict[str, Any]) -> StudyFile:
+    """The study with stand-ins for its faulty essentials, so that the rest is still checked."""
+    flow = written.get("flow")
+    essentials = {"format": 1, "slug": "study", "title": "Study"}
+    essentials["flow"] = flow if isinstance(flow, list) and flow else [{"id": "a", "kind": "page", "text": "a"}]
+    return Problems().check(StudyFile, written | essentials, ()) or StudyFile.model_validate(essentials)
+
+
+def _words(study: StudyFile, problems: Problems) -> dict[str, str]:
+    words = dict(built_in_words())
+    for key, text in study.words.items():
+        if key not in words:
+            problems.add(("words", key), f"unknown key {key!r}{suggest(key, words)}")
+        elif problem := word_problem(key, text):
+            problems.add(("words", key), problem)
+        else:
+            words[key] = text
+    return words
+
+
+def _declare_design(build: Builder) -> None:
+    study = build.study
+    for factor, levels in study.factors.items():
+        build.claim("export column", factor, Scope(("factors", factor)))
+        build.declare(factor, factor, stand_in(factor, Output("category", values=dict.fromkeys(levels, ""))), Scope())
+    for factor in study.within:
+        build.claim("export column", factor, Scope(("within", factor)))
+    scope = Scope(("recruitment",))
+    recruitment = {"panel": "link", **study.recruitment}
+    kind = build.choose(panels(), "panel", recruitment, scope)
+    panel = kind and build.check(kind, recruitment, scope)
+    for index, name in enumerate(study.url_parameters):
+        scope = Scope(("url_parameters", index))
+        if panel and name.casefold() in [parameter.casefold() for parameter in panel.parameters()]:
+            build.problems.add(scope.path, f"{name} is a panel id, which is kept apart; export it with --panel-ids")
+        build.add_columns([Column(name, f"URL parameter {name}", "text", "parameter", free_text=True)], scope)
+        build.declare(name, name, stand_in(name, Output("text")), scope, may_be_missing=True)

@@ -1,0 +1,41 @@
+"""A researcher's Markdown as safe HTML."""
+
+import re
+from collections.abc import Callable
+from html import unescape
+from urllib.parse import unquote
+
+import nh3
+from markdown_it import MarkdownIt
+
+from studyplatform.errors import InputError
+
+# HTML is off, so that `a <b` and <angle brackets> stay the text that they look like.
+_markdown = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+
+
+def to_html(text: str, image_url: Callable[[str], str], *, inline: bool = False) -> str:
+    """With `inline`, a lone paragraph loses its <p>."""
+    tokens = _markdown.parse(text)
+    for token in (child for block in tokens for child in block.children or ()):
+        if token.type == "image":
+            source = unquote(str(token.attrs["src"]))
+            if re.match(r"\w+:|//", source):
+                raise InputError(f"the image {source!r:.80} must be a file in the study's folder: pages load no other site")
+            token.attrs["src"] = image_url(source)
+    html = _markdown.renderer.render(tokens, _markdown.options, {})
+    # A link opens beside the study, so that nobody loses their place.
+    html = nh3.clean(html, set_tag_attribute_values={"a": {"target": "_blank"}}).strip()
+    html = html.replace("<table>", '<div class="scroll" tabindex="0"><table>').replace("</table>", "</table></div>")
+    if inline and [token.type for token in tokens] == ["paragraph_open", "inline", "paragraph_close"]:
+        return html.removeprefix("<p>").removesuffix("</p>")
+    return html
+
+
+def literal(text: str) -> str:
+    """Markdown that shows exactly this text."""
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text).replace("\n", "\\\n")
+
+
+def plain(html: str) -> str:
+    return " ".join(unescape(nh3.clean(html, tags=set())).split())

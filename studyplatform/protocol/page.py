@@ -1,0 +1,118 @@
+"""One screen as one participant gets it, and what their post to it amounts to."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from random import Random
+from typing import Any
+
+from questionnaires.question import Invalid, Posted
+from studyplatform.protocol.compiled import Asked, Outline, Reference, Screen, Shown
+from studyplatform.protocol.placeholders import GAP
+from studyplatform.protocol.when import Facts
+
+
+def random_for(seed: str, *purpose: str) -> Random:
+    """Each draw has its own stream, so a reload repeats it and no draw shifts another."""
+    return Random(":".join((seed, *purpose)))
+
+
+@dataclass
+class Reading:
+    """The valid answers by question id, with None for a blank, and what is wrong with the others."""
+
+    answers: dict[str, Any] = field(default_factory=dict)
+    errors: dict[str, str] = field(default_factory=dict)
+
+
+class Page:
+    def __init__(self, outline: Outline, screen: Screen, facts: Facts, seed: str, state: Mapping[str, Any]) -> None:
+        self.outline, self.screen, self.facts, self.state = outline, screen, facts, state
+        arranged = (self._arranged(asked, seed) for asked in screen.questions if asked.when.holds(facts))
+        self.questions = [asked for asked in arranged if asked]
+        if screen.shuffle:
+            random_for(seed, screen.id).shuffle(self.questions)
+
+    def _arranged(self, asked: Asked, seed: str) -> Asked | None:
+        if not asked.varies:
+            return asked
+        gates = asked.choices_when
+        question = asked.question.arranged(
+            lambda value: value not in gates or gates[value].holds(self.facts),
+            partial(random_for, seed, self.screen.id, asked.question.id),
+        )
+        return asked.model_copy(update={"question": question}) if question.choices() else None
+
+    def shown(self, items: Sequence[Shown]) -> list[Shown]:
+        return [item for item in items if item.when.holds(self.facts)]
+
+    @property
+    def references(self) -> list[Reference]:
+        material = (self.outline.references[index] for index in self.screen.references)
+        return [one for one in material if one.when.holds(self.facts)]
+
+    def reachable(self) -> Iterator[Shown]:
+        """All that the participant can see now. What lies behind an unpressed button is not among it."""
+        pending = self.shown([*self.screen.show, *(item for one in self.references for item in one.show)])
+        while pending:
+            yield (item := pending.pop(0))
+            if item.button and self.state.get(item.key):
+                pending[:0] = self.shown(item.inside)
+
+    def unpressed(self) -> Shown | None:
+        return next((item for item in self.reachable() if item.required and not self.state.get(item.key)), None)
+
+    def carried(self) -> dict[str, list[str]]:
+        kept = ((asked.question, self.facts.get(asked.carries)) for asked in self.questions if asked.carries)
+        return {name: values for question, answer in kept if answer for name, values in question.posted(answer).items()}
+
+    def read(self, posted: Posted) -> Reading:
+        reading, words = Reading(), self.outline.words
+        declining = self.screen.is_consent and list(posted.get("consent", ())) == ["no"]
+        for asked in self.questions:
+            question = asked.question
+            try:
+                # Ticks mean nothing beside a no.
+                answer = None if declining and question.id != "consent" else question.parse(posted, words)
+            except Invalid as error:
+                answer, reading.errors[question.id] = None, str(error)
+            else:
+                if question.required and not declining and not question.is_complete(answer):
+                    reading.errors[question.id] = question.incomplete(words)
+            reading.answers[question.id] = answer
+        return reading
+
+    def is_correct(self, answers: Mapping[str, Any]) -> bool | None:
+        keyed = [asked.question for asked in self.questions if asked.question.correct]
+        return all(question.is_correct(answers[question.id]) for question in keyed) if keyed else None
+
+    def outcome(self, answers: Mapping[str, Any]) -> str | None:
+        """How these answers end the study, if they do."""
+        if self.screen.is_consent and answers["consent"] != "yes":
+            return "declined"
+        rules = ((asked.question.screen_out, answers[asked.question.id]) for asked in self.questions)
+        return "screened_out" if any(rule and rule.holds(answer) for rule, answer in rules) else None
+
+    def learned(self, answers: Mapping[str, Any], correct: bool | None, seconds: float, timed_out: bool) -> dict[str, Any]:
+        """The facts from this screen that later ones need."""
+        found: dict[str, Any] = {}
+        extra: dict[str, Any] = {}
+        remembered = self.outline.remembered
+        for asked in self.screen.questions:
+            answer = answers.get(asked.question.id)
+            if asked.carries and asked.question.id in answers:
+                extra[asked.carries] = answer
+            if answer is not None and remembered:
+                found |= dict(zip(asked.columns, asked.question.cells(answer), strict=True)) | {asked.column: answer}
+                if asked.column in remembered:
+                    words = asked.question.in_words(answer)
+                    # A label may have gaps of its own, but a participant's text is only ever text.
+                    extra[f"{asked.column}|words"] = self.fill(words) if asked.question.choices() else words
+        if task := self.screen.task:
+            found |= {f"{task}_correct": correct, f"{task}_seconds": seconds, f"{task}_timed_out": timed_out}
+            found |= {score: self.facts.get(score, 0) + bool(correct) for score in self.screen.counts_towards}
+        found |= {score.column: score.compute({**self.facts, **found}) for score in self.screen.scores}
+        return {name: value for name, value in found.items() if name in remembered} | extra
+
+    def fill(self, text: str) -> str:
+        return GAP.sub(lambda gap: self.outline.text(gap[1], self.facts), text)

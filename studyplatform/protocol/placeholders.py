@@ -1,0 +1,59 @@
+"""`{{ name }}` in a study's text.
+
+What a row or a within-participant level supplies is put in at publishing. What depends on the participant becomes
+a gap, marked by two characters that Unicode reserves for such use, and is filled as the page is served. Each text
+is passed over once, so what is put in is never read as another placeholder.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from questionnaires.fields import as_text
+from studyplatform.errors import InputError
+from studyplatform.protocol.markdown import literal
+from studyplatform.protocol.problems import Path, Problems, suggest
+
+OPEN, CLOSE = "\ufdd0", "\ufdd1"
+GAP = re.compile(f"{OPEN}([^{OPEN}{CLOSE}]*){CLOSE}")
+_PLACEHOLDER = re.compile(r"\{\{\s*([^{}|\s][^{}|]{0,200}?)\s*(\|\s*markdown\s*)?\}\}")
+_MARKDOWN_KEYS = {"text", "prompt", "help", "notice", "right", "wrong", "intro"}
+
+
+def without_gaps(text: str) -> str:
+    return text.replace(OPEN, "\ufffd").replace(CLOSE, "\ufffd")
+
+
+def substitute(written: Any, path: Path, known: Mapping[str, Any], gap: Callable[[str], str], problems: Problems) -> Any:
+    """`known` has what is settled now. `gap` gives a participant's fact its full name, or raises InputError."""
+
+    def put(match: re.Match[str]) -> str:
+        name = match[1]
+        if name in known:
+            value = known[name]
+            text = ", ".join(map(str, value)) if isinstance(value, list) else str(as_text(value))
+            text = without_gaps("" if value is None else text)
+            return literal(text) if path[-1] in _MARKDOWN_KEYS and not match[2] else text
+        try:
+            if name.startswith("row."):
+                columns = [one for one in known if one.startswith("row.")]
+                hint = suggest(name, columns) if columns else "; this step does not `repeat` over rows"
+                raise InputError(f"there is no column {name.removeprefix('row.')!r}{hint}")
+            return f"{OPEN}{gap(name)}{CLOSE}"
+        except InputError as error:
+            problems.add(path, str(error))
+            return name
+
+    if isinstance(written, dict):
+        # An empty cell leaves its key out.
+        filled = {key: substitute(value, (*path, key), known, gap, problems) for key, value in written.items()}
+        return {key: value for key, value in filled.items() if value is not None or written[key] is None}
+    if isinstance(written, list):
+        items = [substitute(value, (*path, index), known, gap, problems) for index, value in enumerate(written)]
+        return [item for item, before in zip(items, written, strict=True) if item is not None or before is None]
+    if not isinstance(written, str) or "{{" not in written:
+        return written
+    whole = _PLACEHOLDER.fullmatch(written)
+    if whole and whole[1] in known and path[-1] not in _MARKDOWN_KEYS:
+        return known[whole[1]]
+    return _PLACEHOLDER.sub(put, written)

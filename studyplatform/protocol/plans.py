@@ -1,0 +1,82 @@
+"""Checks the sections that work on the data (measures, analysis, report and coding) against the study's columns."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from analysis.analyses import analyses, kind_of
+from analysis.dataset import Column, Task
+from analysis.measures import Formula, Measure, measures
+from analysis.report.sections import sections
+from studyplatform.protocol.builder import Builder, Scope
+from studyplatform.protocol.columns import design_columns, record_columns, trial_columns
+from studyplatform.protocol.problems import suggest
+
+
+def _options(entry: Mapping[str, Any], key: str) -> dict[str, Any]:
+    return {name: value for name, value in entry.items() if name != key}
+
+
+def formulas(entries: Sequence[Mapping[str, Any]], tasks: Sequence[Task]) -> Iterator[tuple[Column, Formula]]:
+    """The standard measures, and those that a study asks for."""
+    standard = sorted((name for name, kind in measures().items() if kind.standard), key=lambda name: name == "confidence")
+    for entry in [*({"measure": name} for name in standard), *entries] if tasks else ():
+        yield from measures()[entry["measure"]].model_validate(_options(entry, "measure")).formulas(tasks)
+
+
+def check_plans(build: Builder) -> None:
+    study = build.study
+    tasks = [scored.task for scored in build.tasks if not scored.practice]
+    design = design_columns([condition.name for condition in build.conditions], study.factors)
+    columns = [*record_columns(design), *build.columns, *_measure_columns(tasks, build)]
+    codebook = {"participants": {column.name: column for column in columns}}
+    if tasks:
+        codebook["trials"] = {column.name: column for column in trial_columns(design, study.within)}
+        for factor in {*study.factors, *study.within} & {column.name for column in trial_columns([], {})}:
+            place = ("factors" if factor in study.factors else "within", factor)
+            build.problems.add(place, f"the trials table has a column {factor!r} already; choose another name")
+
+    def check(kind: Any, entry: Any, scope: Scope) -> None:
+        for key, message in (checked.problems(codebook) if (checked := build.check(kind, entry, scope)) else ()):
+            build.problems.add((*scope.path, key), message)
+
+    for index, entry in enumerate(study.analysis):
+        scope = Scope(("analysis", index))
+        if isinstance(entry, dict) and (analysis := kind_of(entry)):
+            check(analysis, entry, scope)
+        else:
+            first = next(iter(entry), "") if isinstance(entry, dict) else entry
+            build.problems.add(scope.path, f"{first!r} is no analysis{suggest(first, analyses())}")
+    for index, entry in enumerate(study.report):
+        scope = Scope(("report", index))
+        if section := build.choose(sections(), "section", entry, scope):
+            check(section, _options(entry, "section"), scope)
+    _check_coding(build)
+
+
+def _measure_columns(tasks: list[Task], build: Builder) -> Iterator[Column]:
+    for column, _ in formulas([], tasks):
+        owner = next((one for one in build.columns if one.name.casefold() == column.name.casefold()), None)
+        if owner:
+            place = build.scopes[owner.step].path if owner.step in build.scopes else ("flow",)
+            build.problems.add(place, f"the export column {owner.name!r} clashes with a measure; choose another id")
+        elif build.claim("export column", column.name, Scope(("flow",))):
+            yield column
+    for index, entry in enumerate(build.study.measures):
+        scope = Scope(("measures", index))
+        kind: type[Measure] | None = build.choose(measures(), "measure", entry, scope)
+        with build.reporting(scope):
+            if kind and (measure := build.check(kind, _options(entry, "measure"), scope)):
+                yield from (c for c, _ in measure.formulas(tasks) if build.claim("export column", c.name, scope))
+
+
+def _check_coding(build: Builder) -> None:
+    asked = [one.question for screen in build.screens.values() for one in screen.questions]
+    open_questions = dict.fromkeys(question.id for question in asked if question.outputs()[0].free_text)
+    for index, scheme in enumerate(build.study.coding):
+        scope = Scope(("coding", index))
+        build.claim("coding scheme", scheme.id, scope)
+        if not (scheme.rubric or scheme.codes or scheme.counts):
+            build.problems.add(scope.path, "needs a `rubric`, `codes` or `counts`")
+        for name in scheme.questions:
+            if name not in open_questions:
+                build.problems.add((*scope.path, "questions"), f"{name!r} is no text question{suggest(name, open_questions)}")

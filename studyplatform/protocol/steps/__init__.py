@@ -1,0 +1,94 @@
+"""The kinds of step, a module each. A step compiles to one or more screens."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any, ClassVar
+
+from analysis.extension import discover
+from questionnaires.fields import Id, Model, When
+from studyplatform.protocol.builder import Builder, Scope
+from studyplatform.protocol.compiled import Node, Order
+from studyplatform.protocol.repeat import Repeat
+from studyplatform.protocol.when import ALWAYS, NEVER
+
+
+class Step(Model):
+    id: Id
+    kind: str
+    when: When = None
+    repeat: Repeat | None = None
+
+    example: ClassVar[Mapping[str, Any]]
+    # Keys whose placeholders the step fills in itself, later, when they can name more.
+    deferred: ClassVar[tuple[str, ...]] = ()
+
+    def compile(self, scope: Scope, build: Builder) -> list[str]:
+        """Adds the step's screens and columns, and gives its nodes in order."""
+        raise NotImplementedError
+
+
+@cache
+def step_kinds() -> dict[str, type[Step]]:
+    return discover(__name__, Step)
+
+
+def compile_steps(written: Sequence[Any], order: Order, scope: Scope, build: Builder) -> dict[str, str | None]:
+    """The node of each step, by its id."""
+    nodes = (_step(entry, scope.at(index), build) for index, entry in enumerate(written))
+    ids = [str(entry.get("id", index)) if isinstance(entry, dict) else str(index) for index, entry in enumerate(written)]
+    return dict(zip(ids, in_order(nodes, order, build), strict=True))
+
+
+def in_order(nodes: Iterator[str | None], order: Order, build: Builder) -> list[str | None]:
+    return list(nodes) if order == "fixed" else build.unordered(nodes)
+
+
+def _step(written: Any, scope: Scope, build: Builder) -> str | None:
+    kind = build.choose(step_kinds(), "kind", written, scope)
+    if kind is None:
+        # Later steps that name its questions have made no mistake of their own.
+        questions = written.get("questions") if isinstance(written, dict) else None
+        for entry in questions if isinstance(questions, list) else ():
+            if isinstance(entry, dict) and isinstance(entry.get("id"), str):
+                build.declare(entry["id"], scope.column(entry["id"]), None, scope)
+        return None
+    id = str(written.get("id"))
+    if build.step_ids.get(id) != scope.path and not ("id" in written and build.claim("step id", id, scope.at("id"))):
+        # Under another name it can still be checked, without its columns clashing too.
+        id = f"{id[:30]}_{len(build.step_ids)}"
+        written = {**written, "id": id} if "id" in written else written
+    build.step_ids[id] = scope.path
+    scope = replace(scope, steps=(*scope.steps, id), id=scope.prefix + id, name=scope.column(id))
+    if written.get("repeat") is None:
+        return _once(kind, written, scope, build)
+    repeat = build.check(Repeat, build.fill(written["repeat"], scope.at("repeat")), scope.at("repeat"))
+    return repeat and repeated(repeat.scopes(scope, build), repeat.order, kind, written, scope, build)
+
+
+def repeated(
+    scopes: Mapping[str, Scope], order: Order, kind: type[Step], written: Any, scope: Scope, build: Builder
+) -> str:
+    def each() -> Iterator[str | None]:
+        outer = build.problems.context
+        for name, inside in scopes.items():
+            build.problems.context = f" (for {name!r})"
+            yield _once(kind, written, inside, build)
+        build.problems.context = outer
+
+    children = dict(zip(scopes, in_order(each(), order, build), strict=True))
+    return build.add_group(f"{scope.id}/*", children, order, f"{scope.name}_order", scope)
+
+
+def _once(kind: type[Step], written: dict[str, Any], scope: Scope, build: Builder) -> str | None:
+    gate, scope = build.when(build.fill(written.get("when"), scope.at("when")), scope)
+    if gate == NEVER:
+        return None
+    kept = {key: value for key, value in written.items() if key in ("id", *kind.deferred)}
+    rest = {key: value for key, value in written.items() if key not in (*kept, "when", "repeat")}
+    step = build.check(kind, build.fill(rest, scope) | kept, scope)
+    nodes = step.compile(scope, build) if step else []
+    if len(nodes) == 1 and gate == ALWAYS:
+        return nodes[0]
+    build.nodes[f"{scope.id}/"] = Node(children=nodes, when=gate)
+    return f"{scope.id}/"

@@ -1,0 +1,34 @@
+"""How long a screen took, given two clocks that disagree."""
+
+from dataclasses import dataclass
+
+# A browser's clock starts later than the server's, but may run a little faster.
+DRIFT_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Clock:
+    """What the browser reports. Without JavaScript it reports nothing."""
+
+    seconds: float | None = None
+    hidden_seconds: float | None = None
+    ran_out: bool = False
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    timed_out: bool = False
+    # Given in time, but received after the limit.
+    late: bool = False
+    # False where nothing shows that the answers were entered before the limit.
+    in_time: bool = True
+
+
+def timing(clock: Clock, server_seconds: float, limit: float | None) -> Timing:
+    seconds = server_seconds if clock.seconds is None else min(clock.seconds, server_seconds)
+    if limit is not None and clock.ran_out and server_seconds >= limit - DRIFT_SECONDS:
+        return Timing(limit, timed_out=True)
+    if limit is not None and seconds > limit:
+        return Timing(limit, timed_out=True, in_time=False)
+    return Timing(round(seconds, 3), late=limit is not None and server_seconds > limit)

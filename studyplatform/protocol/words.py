@@ -1,0 +1,104 @@
+"""Every built-in word that a participant can see. A study replaces them under `words`."""
+
+from functools import cache
+from string import Formatter
+
+from explainers.generators import generators
+from explainers.modalities import modalities
+from questionnaires.instruments import instruments
+from questionnaires.question_types import question_types
+
+_PAGES = {
+    "page.continue": "Continue",
+    "page.progress": "Progress",
+    "page.errors": "Some answers need another look.",
+    "page.too_early": "Please take a little longer over this page.",
+    "page.wait": "You can continue in {seconds} s.",
+    "page.time_limit": "Time limit: {seconds} seconds",
+    "page.time_left": "Time left: {time}",
+    "page.time_short": "Ten seconds left.",
+    "page.saving": "Saving…",
+    "page.retrying": "Your answers are not saved yet. Keep this page open: we are trying again.",
+    "page.offline": "That did not go through. Please check your connection and try again.",
+    "page.moved_on": "This page is out of date. Please reload it.",
+    "page.press_first": "Please press “{button}” first.",
+    "page.needs_script": "This part needs JavaScript. Please turn it on, or use another browser.",
+    "consent.title": "Consent",
+    "consent.prompt": "Do you agree to take part?",
+    "consent.yes": "Yes, I agree to take part",
+    "consent.no": "No, I do not want to take part",
+    "consent.logged": "Besides your answers, this study records how long each page takes, when you leave this tab, "
+    "and what you open or point at in its explanations.",
+    "consent.copy": "Your copy of the consent form",
+    "consent.given": "You agreed on {date}. Save or print this page to keep it.",
+    "task.notice": "The next task is timed. The clock starts when it appears.",
+    "task.start": "Start",
+    "task.right": "That is right.",
+    "task.wrong": "That is not right.",
+    "task.key": "A right answer: {answer}",
+    "confidence.prompt": "How confident are you in your answer?",
+    "confidence.1_of_4": "Not confident",
+    "confidence.2_of_4": "Slightly confident",
+    "confidence.3_of_4": "Fairly confident",
+    "confidence.4_of_4": "Very confident",
+    "confidence.1_of_5": "Not confident",
+    "confidence.2_of_5": "Slightly confident",
+    "confidence.3_of_5": "Moderately confident",
+    "confidence.4_of_5": "Very confident",
+    "confidence.5_of_5": "Completely confident",
+    "instrument.system": "the system",
+    "withdraw.link": "Withdraw from the study",
+    "withdraw.title": "Withdraw from the study?",
+    "withdraw.text": "All your answers will be erased. This cannot be undone, and you cannot take part again.",
+    "withdraw.confirm": "Withdraw and erase my answers",
+    "withdraw.back": "Go back",
+    "completed.title": "Thank you",
+    "completed.text": "You have finished the study, and your answers are saved.",
+    "screened_out.title": "Thank you for your interest",
+    "screened_out.text": "From your answers, this study is not one that you can take part in.",
+    "declined.title": "Thank you for your time",
+    "declined.text": "You chose not to take part.",
+    "withdrawn.title": "You have withdrawn",
+    "withdrawn.text": "Your answers have been erased.",
+    "full.title": "This study is full",
+    "full.text": "All places have been taken. Thank you for your interest.",
+    "end.code": "Your code",
+    "end.return": "Return to {panel}",
+    "end.onward": "Continue",
+    "end.close": "You can close this page.",
+    "end.reference": "If you write to the researchers, quote this number: {participant}",
+    "end.debrief": "About this study",
+    "closed.title": "This study is not open",
+    "closed.text": "It is not taking new participants at the moment.",
+    "no_id.title": "This link is incomplete",
+    "no_id.text": "Please open the study from the site that invited you, so that we can tell who you are.",
+    "busy.title": "One moment",
+    "busy.text": "Too many people are starting at once. Please try again in a minute.",
+    "preview.banner": "Preview. Nothing entered here counts as data.",
+}
+
+
+@cache
+def built_in_words() -> dict[str, str]:
+    words = dict(_PAGES)
+    for extension in (*question_types().values(), *modalities().values(), *generators().values()):
+        words |= extension.words
+    for name, instrument in instruments().items():
+        words |= instrument.words(name)
+    return words
+
+
+def word_problem(key: str, text: str) -> str | None:
+    """Why a replacement cannot stand in for the built-in word."""
+    allowed = {name for _, name, _, _ in Formatter().parse(built_in_words()[key]) if name}
+    if key.partition(".")[0] in instruments():
+        allowed |= {"system", "System"}
+    try:
+        gaps = [(name, spec, conversion) for _, name, spec, conversion in Formatter().parse(text) if name is not None]
+    except ValueError:
+        return "has a brace without its partner"
+    for name, spec, conversion in gaps:
+        if name not in allowed or spec or conversion:
+            offered = ", ".join(f"{{{one}}}" for one in sorted(allowed))
+            return f"cannot fill in {{{name}}}; it has {offered or 'no gaps'}"
+    return None

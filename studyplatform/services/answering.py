@@ -1,0 +1,152 @@
+"""Serving a screen and storing its answers. The answers, the move onward and any outcome commit together."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+
+from django.db import transaction
+
+from questionnaires.question import Posted
+from studyplatform.models import Answer, Event, Participant, Visit
+from studyplatform.protocol.page import Page, Reading, random_for
+from studyplatform.protocol.path import next_screen
+from studyplatform.protocol.timing import Clock, Timing, timing
+from studyplatform.services.frozen import page_of, screen_of
+from studyplatform.services.places import Full, Places, places
+
+_ACTIVITY = ["active_at", "held_until", "holds_place", "served_at"]
+_PROGRESS = [
+    *_ACTIVITY,
+    *("status", "condition", "tallies", "screen", "screens_done", "ahead", "orders", "facts", "state"),
+    *("consented_at", "finished_at"),
+]
+
+
+@dataclass
+class Rejected(Exception):
+    """Nothing was stored. The messages are for the participant: by question id, and for the page as a whole."""
+
+    errors: dict[str, str] = field(default_factory=dict)
+    notice: str = ""
+
+
+@contextmanager
+def locked(token: str) -> Iterator[Participant]:
+    with transaction.atomic():
+        yield Participant.objects.select_for_update(no_key=True).get(token=token)
+
+
+def seconds_on_screen(participant: Participant, now: datetime) -> float:
+    return max(0, (now - (participant.served_at or now)).total_seconds())
+
+
+def serve(token: str, now: datetime) -> Participant:
+    """Starts the current screen's clock, or, if its time has run out, stores that and moves on."""
+    with locked(token) as participant:
+        if not participant.is_active:
+            return participant
+        changed = _ACTIVITY
+        with places(participant, now) as held:
+            participant.active_at = now
+            limit = screen_of(participant.version_id, participant.screen).max_seconds
+            if limit is not None and seconds_on_screen(participant, now) >= limit:
+                page = page_of(participant)
+                store(page, page.read({}), Clock(), Timing(limit, timed_out=True, in_time=False), held)
+                changed = _PROGRESS
+            participant.served_at = participant.served_at or now
+        participant.save(update_fields=changed)
+    return participant
+
+
+def submit(token: str, screen: str, posted: Posted, clock: Clock, now: datetime) -> Participant:
+    """Raises Rejected. A post to any screen but the current one changes nothing."""
+    with locked(token) as participant:
+        if participant.is_active and participant.screen == screen:
+            page = page_of(participant)
+            reading, taken = examine(page, posted, clock, seconds_on_screen(participant, now))
+            with places(participant, now) as held:
+                store(page, reading, clock, taken, held)
+            participant.save(update_fields=_PROGRESS)
+    return participant
+
+
+def examine(page: Page, posted: Posted, clock: Clock, server_seconds: float) -> tuple[Reading, Timing]:
+    screen, words = page.screen, page.outline.words
+    reading, taken = page.read(posted), timing(clock, server_seconds, screen.max_seconds)
+    if taken.timed_out or not reading.errors and page.outcome(reading.answers) == "declined":
+        return reading, taken
+    if server_seconds < screen.min_seconds:
+        raise Rejected(reading.errors, words["page.too_early"])
+    if button := page.unpressed():
+        raise Rejected(reading.errors, words["page.press_first"].format(button=button.button))
+    if reading.errors:
+        raise Rejected(reading.errors, words["page.errors"])
+    return reading, taken
+
+
+def store(page: Page, reading: Reading, clock: Clock, taken: Timing, held: Places) -> None:
+    participant, now, screen = held.participant, held.now, page.screen
+    answers = reading.answers
+    if taken.timed_out:
+        # A box left unticked by a timeout is no answer either.
+        answers = {id: answer if taken.in_time and answer is not False else None for id, answer in answers.items()}
+        if not taken.in_time and (entered := {id: a for id, a in reading.answers.items() if a not in (None, False)}):
+            # Not answers, since nothing shows when they were entered; but not thrown away.
+            kept = {"type": "after_limit", "client_id": f"after_limit:{participant.screens_done}", "detail": entered}
+            Event.objects.bulk_create([Event(participant=participant, screen=screen.id, received_at=now, **kept)], ignore_conflicts=True)
+    correct = page.is_correct(answers)
+    correct = correct and not taken.timed_out
+    Answer.objects.bulk_create(
+        Answer(
+            participant=participant,
+            screen=screen.id,
+            question=asked.question.id,
+            value=answers[asked.question.id],
+            position=position,
+            order_shown=[choice.value for choice in asked.question.choices()] if asked.varies else None,
+        )
+        for position, asked in enumerate(page.questions, 1)
+    )
+    participant.screens_done += 1
+    Visit.objects.create(
+        participant=participant,
+        screen=screen.id,
+        position=participant.screens_done,
+        served_at=participant.served_at or now,
+        submitted_at=now,
+        seconds=taken.seconds,
+        browser_seconds=clock.seconds,
+        hidden_seconds=clock.hidden_seconds,
+        timed_out=taken.timed_out,
+        late=taken.late,
+        correct=correct,
+    )
+    participant.facts |= page.learned(answers, correct, taken.seconds, taken.timed_out)
+    participant.active_at, participant.served_at, participant.state = now, None, {}
+    outcome = page.outcome(answers)
+    if screen.is_consent and outcome != "declined":
+        participant.consented_at = now
+    if outcome := outcome or move_on(held):
+        participant.status, participant.finished_at, participant.ahead = outcome, now, []
+
+
+def move_on(held: Places) -> str | None:
+    """Finds the next screen, or gives the outcome."""
+    participant, outline = held.participant, held.outline
+    random = partial(random_for, participant.seed)
+    try:
+        if participant.screen == outline.assign_after:
+            held.assign()
+        screen = next_screen(
+            outline, participant.ahead, participant.orders, participant.facts, held.assign, held.square_row, random
+        )
+    except Full:
+        return "full"
+    if screen is None:
+        # Their answers led past every step that differs. Having done the work, they are not turned away now.
+        held.assign(beyond_target=True)
+        return "completed"
+    participant.screen = screen
+    return None

@@ -1,0 +1,140 @@
+"""From a visitor to a participant. Nothing is stored until the first screen is submitted."""
+
+import hashlib
+import hmac
+import secrets
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from uuid import UUID
+
+from django.core import signing
+from django.db import transaction
+
+from questionnaires.question import Posted
+from studyplatform.errors import InputError
+from studyplatform.models import PanelId, Participant, Pool, Study, Version
+from studyplatform.panels import panel_of
+from studyplatform.protocol.page import Page
+from studyplatform.protocol.path import ROOT
+from studyplatform.protocol.problems import suggest
+from studyplatform.protocol.timing import Clock
+from studyplatform.services.answering import examine, move_on, store
+from studyplatform.services.frozen import outline_of, screen_of
+from studyplatform.services.places import Places, places
+
+MOST_PARAMETER_CHARACTERS = 500
+
+
+class Closed(Exception):
+    """The study takes no new participants."""
+
+
+@dataclass(frozen=True)
+class Ticket:
+    """What the first form carries. One ticket makes one participant."""
+
+    version: str
+    served_at: str
+    ids: dict[str, str] = field(default_factory=dict)
+    parameters: dict[str, str] = field(default_factory=dict)
+    nonce: str = field(default_factory=lambda: secrets.token_hex(16))
+
+    def sign(self, study: Study) -> str:
+        return signing.dumps(asdict(self), key=study.salt, salt="ticket")
+
+    @classmethod
+    def read(cls, signed: str, study: Study) -> "Ticket":
+        """Raises signing.BadSignature."""
+        return cls(**signing.loads(signed, key=study.salt, salt="ticket"))
+
+    def page(self) -> Page:
+        outline = outline_of(UUID(self.version))
+        return Page(outline, screen_of(UUID(self.version), outline.first_screen), self.parameters, self.nonce, {})
+
+
+def issue_ticket(version: UUID, query: Mapping[str, str], now: datetime) -> Ticket:
+    outline = outline_of(version)
+    given = {name.casefold(): value.replace("\0", "\ufffd") for name, value in query.items()}
+    parameters = {name: given[name.casefold()] for name in outline.url_parameters if given.get(name.casefold())}
+    if too_long := [name for name, value in parameters.items() if len(value) > MOST_PARAMETER_CHARACTERS]:
+        raise InputError(f"The link's parameter {too_long[0]} has more than {MOST_PARAMETER_CHARACTERS} characters.")
+    return Ticket(str(version), now.isoformat(), panel_of(outline.recruitment).ids(query), parameters)
+
+
+def _digest(study: Study, ticket: Ticket) -> str | None:
+    own = panel_of(outline_of(UUID(ticket.version)).recruitment).own_id(ticket.ids)
+    return hmac.new(study.salt.encode(), own.encode(), "sha256").hexdigest() if own else None
+
+
+def returning(study: Study, ticket: Ticket, kind: str = Pool.Kind.LIVE) -> Participant | None:
+    """The participant that this visitor is already."""
+    if digest := _digest(study, ticket):
+        return Participant.objects.filter(panel_id__pool__study=study, panel_id__pool__kind=kind, panel_id__digest=digest).first()
+    return Participant.objects.filter(ticket=ticket.nonce).first()
+
+
+def enrol(
+    study: Study,
+    ticket: Ticket,
+    posted: Posted,
+    clock: Clock,
+    now: datetime,
+    kind: str = Pool.Kind.LIVE,
+    seed: int | None = None,
+) -> Participant:
+    """Stores the first screen's answers, and the participant with them. Raises Rejected or Closed."""
+    pool = study.pools.values_list("id", flat=True).get(kind=kind)
+    participant = _newcomer(pool, UUID(ticket.version), now)
+    participant.ticket, participant.served_at = ticket.nonce, datetime.fromisoformat(ticket.served_at)
+    with transaction.atomic(), places(participant, now) as held:
+        # The same ticket or panel id may be arriving on another worker, so look only once the pool is locked.
+        number = held.pool.enrolled + 1
+        if known := returning(study, ticket, kind):
+            return known
+        if kind == Pool.Kind.LIVE and study.state != Study.State.OPEN:
+            raise Closed
+        page = ticket.page()
+        reading, taken = examine(page, posted, clock, max(0, (now - participant.served_at).total_seconds()))
+        declined = page.outcome(reading.answers) == "declined"
+        if not declined:
+            participant.parameters, participant.facts = ticket.parameters, dict(ticket.parameters)
+        if kind == Pool.Kind.LIVE and not ticket.ids and panel_of(page.outline.recruitment).parameters():
+            participant.flags = ["no_panel_id"]
+        _admit(held, number, page.outline.seed if seed is None else seed)
+        if digest := _digest(study, ticket):
+            PanelId.objects.create(participant=participant, pool_id=pool, digest=digest, ids={} if declined else ticket.ids)
+        store(page, reading, clock, taken, held)
+        held.settle()
+        participant.save()
+    return participant
+
+
+def start_preview(version: Version, condition: str | None, now: datetime) -> Participant:
+    """A participant who takes no place and is in no export, at the first screen, in a chosen or a drawn condition."""
+    outline = outline_of(version.id)
+    chosen = outline.condition(condition)
+    if condition is not None and chosen is None:
+        raise InputError(f"There is no condition {condition!r}{suggest(condition, [one.name for one in outline.conditions])}")
+    participant = _newcomer(Pool.objects.get(study=version.study_id, kind=Pool.Kind.PREVIEW).id, version.id, now)
+    participant.is_preview = True
+    if chosen:
+        participant.condition, participant.facts = chosen.name, dict(chosen.levels)
+    with transaction.atomic(), places(participant, now) as held:
+        _admit(held, held.pool.enrolled + 1, outline.seed)
+    return participant
+
+
+def _newcomer(pool: int, version: UUID, now: datetime) -> Participant:
+    secret = {"token": secrets.token_urlsafe(24), "ticket": secrets.token_hex(16)}
+    return Participant(pool_id=pool, version_id=version, ahead=[ROOT], started_at=now, active_at=now, **secret)
+
+
+def _admit(held: Places, number: int, seed: int | None) -> None:
+    participant, held.pool.enrolled = held.participant, number
+    source = secrets.token_bytes(32) if seed is None else f"{seed}:{held.pool.kind}:{number}".encode()
+    digest = hashlib.sha256(source).hexdigest()
+    # The letter keeps a spreadsheet from reading 12e3 as a number.
+    participant.seed, participant.code = digest[:32], f"p{digest[32:44]}"
+    move_on(held)
+    participant.save()

@@ -1,0 +1,29 @@
+"""Reads of published versions. They never change, so each worker keeps the ones in use."""
+
+from functools import lru_cache
+from uuid import UUID
+
+from studyplatform import models
+from studyplatform.protocol.compiled import Codebook, Outline, Screen
+from studyplatform.protocol.page import Page
+
+
+@lru_cache(maxsize=32)
+def outline_of(version: UUID) -> Outline:
+    return Outline.model_validate_json(models.Version.objects.values_list("outline", flat=True).get(id=version))
+
+
+@lru_cache(maxsize=512)
+def screen_of(version: UUID, path: str) -> Screen:
+    contents = models.Screen.objects.values_list("content", flat=True)
+    return Screen.model_validate_json(contents.get(version=version, path=path))
+
+
+def codebook_of(version: models.Version) -> Codebook:
+    return Codebook.model_validate_json(version.codebook)
+
+
+def page_of(participant: models.Participant) -> Page:
+    version = participant.version_id
+    screen = screen_of(version, participant.screen)
+    return Page(outline_of(version), screen, participant.facts, participant.seed, participant.state)

@@ -1,0 +1,89 @@
+"""One version's stored rows as the cells of the export tables."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from analysis.dataset import Cell, Column
+from analysis.measures import Trial
+from studyplatform.models import Participant
+from studyplatform.protocol.compiled import Codebook, Outline
+from studyplatform.protocol.plans import formulas
+from studyplatform.services.design import counted_tasks
+
+
+class Submitted(NamedTuple):
+    screen: str
+    seconds: float
+    timed_out: bool
+    correct: bool | None
+
+
+class Records:
+    def __init__(self, number: int, outline: Outline, codebook: Codebook) -> None:
+        self.number, self.outline, self.codebook = number, outline, codebook
+        self.asked = {
+            (screen, asked.question.id): (asked.question, asked.column, asked.columns)
+            for screen, questions in codebook.questions.items()
+            for asked in questions
+        }
+        self.tasks = {scored.screen: scored for scored in codebook.tasks}
+        self.formulas = list(formulas(codebook.measures, counted_tasks(codebook)))
+        self.levels = {condition.name: condition.levels for condition in outline.conditions}
+
+    @property
+    def columns(self) -> list[Column]:
+        return [*self.codebook.columns, *(column for column, _ in self.formulas)]
+
+    def who(self, participant: Participant) -> dict[str, Cell]:
+        levels = self.levels.get(participant.condition, {})
+        return {"participant": participant.code, "version": self.number, "condition": participant.condition or None, **levels}
+
+    def answer_cells(self, answers: Iterable[tuple[str, str, Any]]) -> dict[str, Cell]:
+        cells: dict[str, Cell] = {}
+        for screen, id, value in answers:
+            if value is not None:
+                question, _, columns = self.asked[screen, id]
+                cells.update(zip(columns, question.cells(value), strict=True))
+        return cells
+
+    def trials(self, visits: Iterable[Submitted], cells: dict[str, Any], *, practice: bool = False) -> Iterator[Trial]:
+        for visit in visits:
+            if (scored := self.tasks.get(visit.screen)) and (practice or not scored.practice):
+                confidence = cells.get(f"{scored.task.name}_confidence") if scored.task.confidence_points else None
+                yield Trial(scored.task, visit.correct, visit.seconds, visit.timed_out, confidence)
+
+    def participant_cells(
+        self, participant: Participant, answers: Iterable[tuple[str, str, Any]], visits: list[Submitted], now: datetime
+    ) -> dict[str, Cell]:
+        cells = self.answer_cells(answers)
+        for trial in self.trials(visits, cells, practice=True):
+            name = trial.task.name
+            rate = trial.correct * 60 / trial.seconds if trial.correct is not None and trial.seconds else None
+            cells[f"{name}_correct"], cells[f"{name}_seconds"] = trial.correct, trial.seconds
+            cells[f"{name}_timed_out"], cells[f"{name}_efficiency"] = trial.timed_out, rate
+        cells |= {score.column: score.compute(cells) for score in self.codebook.scores}
+        trials = list(self.trials(visits, cells))
+        cells |= {column.name: formula(trials) for column, formula in self.formulas}
+        for node, order in participant.orders.items():
+            column, _, names = self.codebook.orders[node]
+            cells[column] = "; ".join(names[index] for index in order)
+        finished = participant.finished_at
+        return {
+            **cells,
+            **participant.parameters,
+            **self.who(participant),
+            "status": status_of(participant, self.outline, now),
+            "excluded": participant.excluded,
+            "exclusion_reason": participant.exclusion_reason or None,
+            "started_at": participant.started_at,
+            "finished_at": finished,
+            "total_seconds": round((finished - participant.started_at).total_seconds(), 3) if finished else None,
+            "last_step": participant.screen,
+            "flags": "; ".join(participant.flags) or None,
+        }
+
+
+def status_of(participant: Participant, outline: Outline, now: datetime) -> str:
+    lapsed = participant.active_at + timedelta(minutes=outline.hold_minutes) < now
+    return "expired" if participant.is_active and lapsed else participant.status

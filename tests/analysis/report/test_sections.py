@@ -1,0 +1,185 @@
+import json
+import re
+import statistics
+from dataclasses import replace
+
+import pytest
+
+from analysis.dataset import Scale
+from analysis.report.compose import compose
+from analysis.report.design import assignment_in_words, design_in_words, scales_in_words
+from analysis.report.lettering import plain
+from analysis.report.overview import tables, verdict
+from analysis.report.sections import sections
+from analysis.report.study import Study
+from analysis.results import ResultTable
+from analysis.sample import codebook_of
+from tests.analysis.report.studies import EVERY_SECTION, analysed, make, records, table
+
+
+@pytest.fixture(scope="module")
+def dataset():
+    return make(42)
+
+
+@pytest.fixture(scope="module")
+def study(dataset):
+    return Study(dataset)
+
+
+def chapter(study, name, **options):
+    return sections()[name](section=name, **options).chapter(study)
+
+
+def words(document):
+    texts = [text for chapter in document.chapters for text in chapter.introduction]
+    for result in (result for chapter in document.chapters for result in chapter.results):
+        texts += [result.title, *result.sentences, *result.warnings, *result.listing]
+        for found in (item for item in (*result.tables, *result.checks) if isinstance(item, ResultTable)):
+            assert {len(row) for row in found.rows} <= {len(found.header)}, found.caption
+            texts += [found.caption, found.note, *found.header, *(cell for row in found.rows for cell in row)]
+    return "\n".join(map(plain, texts))
+
+
+@pytest.mark.parametrize("name", sections())
+def test_each_section_has_a_description_and_a_valid_example(name):
+    kind = sections()[name]
+    assert kind.__doc__
+    assert kind(**kind.example).section == name
+
+
+@pytest.mark.parametrize(
+    ("people", "factors"),
+    [
+        (0, None),
+        (1, None),
+        (2, None),
+        (5, {}),
+        (7, {"modality": ["a", "b", "c", "d"], "replay": ["finish", "crash"]}),
+    ],
+)
+def test_thin_data_gives_words_and_never_nan(people, factors):
+    document, numbers = compose(make(people, factors, report=EVERY_SECTION))
+    json.dumps(numbers, allow_nan=False)
+    assert re.findall(r".*\b(?:nan|NaN|None|inf)\b.*", words(document)) == []
+    assert ("Performance" in [chapter.title for chapter in document.chapters]) == bool(people)
+
+
+def test_a_dataset_without_free_text_or_clock_times_is_reported_without_them():
+    dataset = make(14, tasks=0, report=[{"section": "comments", "questions": ["remarks"]}], plans=([],))
+    assert "“Too long”" in words(compose(dataset)[0])
+    hidden = ("remarks", "started_at", "exclusion_reason")
+    columns = [column for column in dataset.tables["participants"].columns if column.name not in hidden]
+    document, _ = compose(replace(dataset, tables={"participants": table("participants", columns, records(dataset))}))
+    assert "Too long" not in words(document)
+    assert "In all, 14 people enrolled." in words(document)
+
+
+def test_open_answers_are_only_counted_unless_the_study_asks_for_them(dataset, study):
+    answered = sum(row["remarks"] is not None for row in analysed(dataset))
+    assert chapter(study, "answers").results[-1].tables[0].rows == [["Anything else?", str(answered)]]
+    [result] = chapter(study, "comments", questions=["remarks"], most=2).results
+    assert result.sentences[0].startswith(f"{answered} people of 36 answered. These are the commonest")
+    assert len(result.listing) == 2
+
+
+@pytest.mark.parametrize(
+    ("entry", "key", "message"),
+    [
+        ({"section": "balance", "columns": ["agee"]}, "columns", "Did you mean 'age'?"),
+        ({"section": "balance", "columns": ["remarks"]}, "columns", "is a text column"),
+        ({"section": "ratings", "columns": ["age"]}, "columns", "not a rating on 2 to 11 points"),
+        ({"section": "subgroups"}, "by", "Name the subgroups"),
+        ({"section": "subgroups", "where": {"Doctors": {"degree": "phd"}}}, "where", "no level 'phd'"),
+        ({"section": "comments", "questions": ["age"]}, "questions", "not a text question"),
+        ({"section": "parts_used", "questions": {"t9": "helped"}}, "questions", "no task 't9'"),
+        ({"section": "parts_used", "questions": {"t1": "degree"}}, "questions", "not a multiple-choice question"),
+    ],
+)
+def test_mistakes_are_found_before_there_are_data(dataset, entry, key, message):
+    [(found, text)] = sections()[entry["section"]](**entry).problems(codebook_of(dataset))
+    assert found == key
+    assert message in text
+
+
+def test_subgroups_compare_the_conditions_among_their_own_people(dataset, study):
+    where = {"Young masters": {"age": {"max": 39}, "degree": "master"}, "Children": {"age": {"max": 10}}}
+    warned, result = chapter(study, "subgroups", by=["degree"], where=where, measures=["efficiency"]).results
+    assert warned.warnings == ["Nobody who is analysed is in the subgroup “Children”."]
+    assert [row[0] for row in result.tables[0].rows] == ["degree: Bachelor", "degree: Master", "Young masters"]
+    own = [r for r in analysed(dataset) if r["age"] < 40 and r["degree"] == "master" and r["group"] == "control"]
+    found = result.numbers["Young masters"]["groups"]["control"]
+    assert [found["n"], found["mean"]] == pytest.approx([len(own), statistics.mean(r["efficiency"] for r in own)])
+
+
+@pytest.mark.parametrize(("per_step", "steps"), [(False, 1), (True, 2)])
+def test_timing_takes_a_groups_steps_and_not_those_that_only_start_alike(dataset, study, per_step, steps):
+    people = {row["participant"] for row in analysed(dataset) if row["group"] == "control"}
+    visits = [r for r in records(dataset, "steps") if r["participant"] in people and r["step"][:6] == "learn."]
+    warned, result = chapter(study, "timing", steps={"Learning": ["learn"], "Typo": ["helpd"]}, per_step=per_step).results
+    mean = sum(visit["seconds"] for visit in visits) / len(people) / steps
+    assert result.numbers["groups"]["control"]["mean"] == pytest.approx(mean)
+    assert warned.warnings == ["Nobody who is analysed took a step 'helpd'. Did you mean 'helped'?"]
+
+
+@pytest.mark.parametrize("options", [{}, {"questions": {"t1": "helped"}, "events": ["open"]}])
+def test_parts_said_stand_beside_parts_used_in_that_task(dataset, study, options):
+    said = {row["participant"] for row in analysed(dataset) if row["helped_rewards"]}
+    events = [event for event in records(dataset, "events") if (event["step"], event["part"]) == ("t1", "rewards")]
+    used = {event["participant"] for event in events if event["type"] in options.get("events", ["hover", "open"])}
+    used &= {row["participant"] for row in analysed(dataset)}
+    overall, by_task = chapter(study, "parts_used", **options).results
+    assert overall.numbers["rewards"] == {"answers": 36, "said": len(said), "used": len(used), "both": len(said & used)}
+    assert overall.numbers["none"]["used"] is None
+    assert list(by_task.numbers) == ["Task 1"]
+
+
+def test_no_log_is_not_reported_as_no_use(dataset):
+    silent = replace(dataset, tables={**dataset.tables, "events": table("events", dataset.tables["events"].columns, [])})
+    found = chapter(Study(silent), "parts_used")
+    assert "No use of any part was logged" in found.introduction[0]
+    assert found.results[0].tables[0].header == ["Part", "Answers", "Said"]
+
+
+def test_ratings_count_every_point_in_each_condition(dataset, study):
+    [plot] = chapter(study, "ratings", columns=["rating1"]).results[0].plots
+    given = [row["rating1"] for row in analysed(dataset) if row["group"] == "treatment"]
+    assert plot.counts["Statement 1"]["treatment"] == [given.count(point) for point in range(1, 6)]
+    assert (plot.categories[0], plot.diverging) == ("1 Strongly disagree", True)
+
+
+def test_the_overview_gives_direction_and_corrects_over_its_rows():
+    import pandas as pd
+
+    from analysis.statistics.summary import summarise
+
+    frame = pd.DataFrame({"g": [*"aaaaabbbbb"], "x": range(10), "y": [1, 4, 5, 8, 9, 0, 2, 3, 6, 7], "flat": 1})
+    rows = summarise(frame, "g", ["x", "y", "flat"])["measures"]
+    # Two of the 252 ways to split ten values are as extreme as x: p = .008, and twice that over two tests.
+    assert plain(verdict(rows, "task")) == (
+        "After Holm's correction, the conditions differed significantly for 1 of the 2 tasks: "
+        "“x” (higher in b, U = 0, pHolm = .016, r = .83)."
+    )
+    [found] = tables("", "Task", rows)
+    assert found.rows[0][:6] == ["x", "2.00 (1.58)", "7.00 (1.58)", "0", ".008", ".016"]
+    assert found.rows[2][4:] == ["—", "—", "—"]
+
+
+def test_the_methods_state_the_frozen_design(dataset):
+    design = replace(
+        dataset.design,
+        factors={"form": ["tree", "text"], "replay": ["finish", "crash"]},
+        within={"phase": ["before", "after", "late"]},
+        orders={"clips": "latin_square"},
+        assignment={"method": "blocks", "block_size": 6, "ratio": {"a": 2, "b": 1}, "stratify_by": "degree"},
+        scales=[Scale("s", "XAI trust", "Ash, R. R., Birch, S., & Elm, J.-P. (2023). Measures.", "study", ())],
+    )
+    assert design_in_words(design, past=True) == (
+        "This was an online experiment with a 2 × 2 × 3 design, with the between-participants factors form (tree, "
+        "text) and replay (finish, crash) and the within-participants factor phase (before, after, late). The order "
+        "within clips was counterbalanced with a Latin square."
+    )
+    assert "in permuted blocks of 6, in the ratio 2:1 (a, b), separately for each answer to degree." in (
+        assignment_in_words(design, past=True)
+    )
+    assert scales_in_words(design, past=False).startswith("Participants answer XAI trust (Ash et al., 2023).")
