@@ -18,28 +18,39 @@ SECONDS_A_CAR = 2.5
 def record_drives(tree: Tree, seeds: Iterable[int], seconds: int, more: int) -> Drives:
     """`finish` and `more` others that last `seconds` unharmed, and `crash`, the last `seconds` before a crash.
 
-    Each is the first of its kind among the seeds, and a kind that no seed gives is left out.
+    People who see different endings should learn alike about the car. So `finish` and `crash` are the first of their
+    kind in which it chooses every action of its tree, or else the most. A kind that no seed gives is left out.
     """
-    unharmed = ["finish", *(f"drive{number}" for number in range(1, more + 1))]
-    found: dict[str, Drive] = {}
+    actions = len({path.output for path in tree.paths})
+    whole: dict[str, Drive] = {}
+    unharmed: list[Drive] = []
+
+    def shown(ending: str) -> int:
+        return _variety(whole[ending]) if ending in whole else 0
+
     # A crash counts only after a whole replay's worth of driving, so the car gets twice that long to have one.
     with highway.make(seconds=2 * seconds, cars=max(20, math.ceil(2 * seconds / SECONDS_A_CAR))) as env:
         agent, scene = TreeAgent(tree, env), env.unwrapped
         rate = scene.config["simulation_frequency"]
         for seed in seeds:
-            steps, frames = _drive(env, agent, seed, seconds if "crash" in found else 2 * seconds)
+            steps, frames = _drive(env, agent, seed, seconds if shown("crash") == actions else 2 * seconds)
             crashed = scene.vehicle.crashed
-            if crashed and len(steps) >= seconds and "crash" not in found:
-                last = frames[-seconds * rate - 1 :]
-                found["crash"] = Drive(seed=seed, ending="crash", steps=steps[-seconds:], frames=last)
-            elif unharmed and len(steps) - crashed >= seconds:
-                first = frames[: seconds * rate + 1]
-                found[unharmed.pop(0)] = Drive(seed=seed, ending="finish", steps=steps[:seconds], frames=first)
-            if "crash" in found and not unharmed:
+            if crashed and len(steps) >= seconds and shown("crash") < actions:
+                drive = Drive(seed=seed, ending="crash", steps=steps[-seconds:], frames=frames[-seconds * rate - 1 :])
+            elif len(steps) - crashed >= seconds:
+                drive = Drive(seed=seed, ending="finish", steps=steps[:seconds], frames=frames[: seconds * rate + 1])
+                # One more than is needed, since `finish` may be among them.
+                unharmed = [*unharmed, drive][: more + 1]
+            else:
+                continue
+            if _variety(drive) > shown(drive.ending):
+                whole[drive.ending] = drive
+            if shown("finish") == shown("crash") == actions and len(unharmed) > more:
                 break
-        if not found:
+        if not whole:
             raise InputError(f"the car crashed within {seconds} seconds on every seed; try fewer seconds")
         car, lanes = scene.vehicle, scene.config["lanes_count"]
+    others = [drive for drive in unharmed if drive is not whole["finish"]][:more]
     return Drives(
         format=1,
         kind="drives",
@@ -48,8 +59,12 @@ def record_drives(tree: Tree, seeds: Iterable[int], seconds: int, more: int) -> 
         frames_per_second=rate,
         features=[Reading(name=feature.name, unit=feature.unit) for feature in tree.features],
         actions=list(tree.classes),
-        drives=found,
+        drives=whole | {f"drive{number}": drive for number, drive in enumerate(others, 1)},
     )
+
+
+def _variety(drive: Drive) -> int:
+    return len({step.action for step in drive.steps})
 
 
 def _drive(env: Any, agent: TreeAgent, seed: int, seconds: int) -> tuple[list[Step], list[Any]]:

@@ -110,7 +110,7 @@ class Clips(Generator):
         return cuts
 
     def _choose(self, cuts: list[_Cut]) -> list[_Cut]:
-        """Clips with visible and different next actions, far from thresholds, where none shows another's answer."""
+        """Clips of different drives, with visible and different next actions, far from thresholds."""
         chosen: list[_Cut] = []
         while len(chosen) < self.count:
             if not cuts:
@@ -119,8 +119,10 @@ class Clips(Generator):
                     f"{self.count}. Record more with `studyplatform drive --more`"
                 )
             firsts, keys = Counter(cut.next[0] for cut in chosen), Counter(cut.next for cut in chosen)
-            best = min((c.unseen, firsts[c.next[0]], keys[c.next], -c.margin, index) for index, c in enumerate(cuts))
-            chosen.append(last := cuts[best[-1]])
+            drives = Counter(cut.drive for cut in chosen)
+            ranks = [(drives[c.drive], c.unseen, firsts[c.next[0]], keys[c.next], -c.margin) for c in cuts]
+            chosen.append(last := cuts[ranks.index(min(ranks))])
+            # Where a drive must serve twice, no clip shows another's answer.
             cuts = [c for c in cuts if c.drive != last.drive or abs(c.end - last.end) >= self.seconds + self.actions]
         return chosen
 

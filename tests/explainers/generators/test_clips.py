@@ -47,6 +47,7 @@ def test_the_key_is_what_the_car_did(source, drives, seed, count, actions, choic
 
 def test_the_four_clips_lead_to_four_different_actions_and_places(source, drives):
     rows = Clips(tree=TREE).rows(source)
+    assert len({row["drive"] for row in rows}) == 4
     assert len({drives[row["drive"]]["steps"][row["end"]]["action"] for row in rows}) == 4
     assert len({[option["value"] for option in row["options"]].index(row["correct"]) for row in rows}) == 4
 
