@@ -19,4 +19,4 @@ def write_report(dataset: Dataset, path: Path | str, figures: Path | str | None 
 
     check_target(Path(path), ENDINGS)
     document, numbers = compose(dataset)
-    return [*document.warnings, *write(document, numbers, Path(path), Path(figures) if figures else None)]
+    return [*document.warnings, *write(document, numbers, [Path(path)], Path(figures) if figures else None)]

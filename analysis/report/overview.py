@@ -5,7 +5,22 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from analysis.analyses._displays import HOLM
-from analysis.analyses._wording import UNDEFINED, P, Phrase, amount, bounded, commas, fixed, interval, number, p_cell, p_phrase, series, significant, statistic
+from analysis.analyses._wording import (
+    UNDEFINED,
+    P,
+    Phrase,
+    amount,
+    bounded,
+    commas,
+    fixed,
+    interval,
+    number,
+    p_cell,
+    p_phrase,
+    series,
+    significant,
+    statistic,
+)
 from analysis.dataset import Column
 from analysis.report.design import counted
 from analysis.results import ProfilePlot, ResultTable, Symbol, Text

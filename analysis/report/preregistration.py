@@ -66,4 +66,4 @@ def write_preregistration(document: Document, path: Path) -> list[str]:
     if check_target(path, ENDINGS) == ".md":
         save(path, as_markdown(document))
         return []
-    return write(document, {}, path)
+    return write(document, {}, [path])

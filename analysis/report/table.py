@@ -20,7 +20,7 @@ from analysis.report.document import Chapter, Document
 from analysis.report.mixed import mixed_result
 from analysis.report.overview import tables, verdict
 from analysis.results import Result, ResultTable, Symbol, Text
-from analysis.statistics.grouping import MAX_GROUPS
+from analysis.statistics import MAX_GROUPS
 from analysis.statistics.summary import mixed_summary, summarise
 from analysis.tables import TextTable
 from analysis.tables._table import folded, listed

@@ -25,14 +25,14 @@ def save(path: Path, content: str | bytes) -> None:
 
 
 def write(
-    document: Document | None, numbers: Mapping[str, Any], path: Path | None, figures: Path | None = None
+    document: Document | None, numbers: Mapping[str, Any], paths: Sequence[Path], figures: Path | None = None
 ) -> list[str]:
     """Returns the warnings of the typesetting. JSON alone needs no document, and loads no drawing library."""
-    if path and path.suffix.lower() == ".json":
+    typeset = [path for path in paths if path.suffix.lower() != ".json"]
+    for path in set(paths) - set(typeset):
         save(path, json.dumps(numbers, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
-        path = None
-    if not document or not (path or figures):
+    if not document or not (typeset or figures):
         return []
     from analysis.report.formats.files import write_document
 
-    return write_document(document, path, figures)
+    return write_document(document, typeset, figures)

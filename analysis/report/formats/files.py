@@ -14,17 +14,17 @@ from analysis.report.formats.latex import figure_as_latex, table_as_latex
 from analysis.report.formats.pdf import Typesetter
 
 
-def write_document(document: Document, path: Path | None, figures: Path | None = None) -> list[str]:
-    """`path` ends in .html or .pdf. Returns the warnings of the typesetting."""
+def write_document(document: Document, paths: Sequence[Path], figures: Path | None = None) -> list[str]:
+    """Each path ends in .html or .pdf. Returns the warnings of the typesetting."""
     blocks = blocks_of(document)
-    if path and path.suffix.lower() == ".html":
+    pdfs = [path for path in paths if path.suffix.lower() == ".pdf"]
+    for path in set(paths) - set(pdfs):
         save(path, as_html(document, blocks))
-        path = None
-    if not (path or figures):
+    if not (pdfs or figures):
         return []
     with TemporaryDirectory() as scratch:
         typesetter = Typesetter(Path(scratch))
-        if path:
+        for path in pdfs:
             save(path, typesetter.document(document, blocks))
         if figures:
             _write_pieces(blocks, figures, typesetter, document.simulated)

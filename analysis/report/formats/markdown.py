@@ -11,17 +11,17 @@ from analysis.report.lettering import printable
 _MARKUP = re.compile(r"[\\`*\[\]|~#$]|<(?!\s)|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[-+>=]|(?<=\d)[.)](?= )(?<=^\d.)")
 
 
-def _escape(text: str) -> str:
+def escape(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", " ".join(printable(text).split()))
 
 
 def _line(runs: Runs) -> str:
-    return _escape("".join(run.text + run.subscript for run in runs))
+    return escape("".join(run.text + run.subscript for run in runs))
 
 
 def _set(block: Block) -> Iterator[str]:
     if isinstance(block, Heading):
-        yield f"{'#' * (block.level + 1)} {block.number} {_escape(block.title)}"
+        yield f"{'#' * (block.level + 1)} {block.number} {escape(block.title)}"
     elif isinstance(block, Paragraph):
         yield _line(block.runs)
     elif isinstance(block, Listing):
@@ -33,9 +33,9 @@ def _set(block: Block) -> Iterator[str]:
 
 def as_markdown(document: Document) -> str:
     parts = [
-        f"# {document.kind}: {_escape(document.title)}",
-        "\n".join(f"- {name}: {_escape(fact)}" for name, fact in document.facts.items()),
-        *(f"> {_escape(warning)}" for warning in document.warnings),
+        f"# {document.kind}: {escape(document.title)}",
+        "\n".join(f"- {name}: {escape(fact)}" for name, fact in document.facts.items()),
+        *(f"> {escape(warning)}" for warning in document.warnings),
         *(part for block in blocks_of(document) for part in _set(block)),
     ]
     return "\n\n".join(parts) + "\n"

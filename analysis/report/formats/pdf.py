@@ -19,6 +19,8 @@ from analysis.report.lettering import FONTS, clusters, printable, width
 
 _FIGURE = b"#set page(width: auto, height: auto, margin: 0pt)\n#set-drawing(json(bytes(sys.inputs.drawing)))"
 _LABEL = re.compile(r"<text .*?</text>", re.DOTALL)
+# Characters that need no glyph of their own. One that is newer than Python's Unicode tables does need one.
+_UNSEEN = {"Cc", "Cf", "Mn", "Me", "Zs", "Zl", "Zp"}
 _LONG_WORD = re.compile(r"[^\s\u200b]{22,}")
 
 
@@ -51,13 +53,15 @@ class Typesetter:
 
     def _compile(self, source: bytes, **inputs: str) -> bytes:
         self._characters.update(*inputs.values())
-        pdf = self._compiler.compile(Path(__file__).with_name("drawing.typ").read_bytes() + source, format="pdf", sys_inputs=inputs)
+        pdf = self._compiler.compile(
+            Path(__file__).with_name("drawing.typ").read_bytes() + source, format="pdf", sys_inputs=inputs
+        )
         assert isinstance(pdf, bytes)
         return pdf
 
     def warnings(self) -> list[str]:
         """Names the characters set so far that no font has, since typst leaves boxes for them without a word."""
-        lacking = {c for c in self._characters if not c.isascii() and unicodedata.category(c)[0] in "LNPS"}
+        lacking = {c for c in self._characters if not c.isascii() and unicodedata.category(c) not in _UNSEEN}
         files = {font.path for font in self._fonts.fonts() if font.path}
         for file in [str(FONTS / "DejaVuSans.ttf"), *sorted(files)]:
             if not lacking:

@@ -40,7 +40,7 @@ class Command(PlatformCommand):
         asked = ("by", "measures", "groups", "correlate", "participant", "mixed")
         analysis = TableAnalysis(cells, Request(**{name: options[name] for name in asked}))
         document = analysis.document() if figures or ending != ".json" else None
-        warnings = write(document, analysis.numbers(), out, figures)
+        warnings = write(document, analysis.numbers(), [out] if out else [], figures)
         for warning in [*(analysis.warnings if out else []), *warnings]:
             self.stderr.write(f"Warning: {warning}")
         if out:

@@ -36,7 +36,11 @@ def test_by_default_groups_are_sorted_and_every_column_of_numbers_is_a_measure(p
     found = analyze(people, "--by", "arm")
     assert list(found["measures"]) == ["score", "time, s"]
     assert found["not_analysed"] == ["id", "note"]
-    assert {name: group["n"] for name, group in found["measures"]["score"]["groups"].items()} == {"a": 3, "b": 3, "c": 1}
+    assert {name: group["n"] for name, group in found["measures"]["score"]["groups"].items()} == {
+        "a": 3,
+        "b": 3,
+        "c": 1,
+    }
     assert found["measures"]["score"]["groups"]["c"]["sd"] is None
     assert any("'B' counted as 'b'" in warning for warning in found["warnings"])
     assert any("one value has no standard deviation" in warning for warning in found["warnings"])
@@ -86,7 +90,13 @@ def test_a_file_has_the_same_statistics_and_keeps_the_mark_of_simulated_data(peo
         run("analyze", people, *arguments, "--out", tmp_path / name)
     assert json.loads((tmp_path / "out.json").read_text()) == analyze(people, *arguments)
     soup = BeautifulSoup((tmp_path / "out.html").read_text(), "html.parser")
-    assert [cell.text for cell in soup.select("#table-1 td")][:5] == ["score", "2.33 (1.53)", "4.67 (1.53)", "1", ".200"]
+    assert [cell.text for cell in soup.select("#table-1 td")][:5] == [
+        "score",
+        "2.33 (1.53)",
+        "4.67 (1.53)",
+        "1",
+        ".200",
+    ]
     assert soup.aside.text.startswith("Simulated data")
 
 

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from analysis.report import write_report
+from analysis.report.compose import compose
 from analysis.report.document import SIMULATED, Chapter, Document
 from analysis.report.figures import draw
 from analysis.report.formats import write
@@ -55,8 +55,7 @@ def report(tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
     factors = {"group": [f"control{LONG}", AWKWARD, "W" * 50]}
     dataset = make(30, factors, tasks=1, text=f" {AWKWARD}{LONG}\x07", report=EVERY_SECTION, simulated=True)
-    write_report(dataset, folder / "report.html", folder / "paper")
-    write_report(dataset, folder / "report.pdf")
+    write(*compose(dataset), [folder / "report.html", folder / "report.pdf"], folder / "paper")
     return folder
 
 
@@ -93,12 +92,14 @@ def test_nothing_in_the_html_is_clipped_overlapping_or_inaccessible(report, page
 
 
 def test_the_pdf_says_simulated_on_every_page_and_keeps_to_its_margins(report):
-    pages = pdf_text(report / "report.pdf").split("\f")[:-1]
+    pages = pdf_text(report / "report.pdf", "-layout").split("\f")[:-1]
     assert len(pages) > 10
-    assert all(page.startswith(SIMULATED) for page in pages)
+    assert all(page.lstrip().startswith(SIMULATED) for page in pages)
     assert "<b>&amp; $x^2$ #emph[a] \\input{b} 50% _c_" in " ".join(pages[0].split())
     assert "1c0ffee1" * 8 in "".join(pages)
-    boxes = re.findall(r'<word xMin="(\S+)" yMin="\S+" xMax="(\S+)" yMax="(\S+)"', pdf_text(report / "report.pdf", "-bbox"))
+    boxes = re.findall(
+        r'<word xMin="(\S+)" yMin="\S+" xMax="(\S+)" yMax="(\S+)"', pdf_text(report / "report.pdf", "-bbox")
+    )
     # A4 is 595 by 842 points, and the margins are 71.
     assert min(float(left) for left, _, _ in boxes) > 69
     assert max(float(right) for _, right, _ in boxes) < 527
@@ -120,7 +121,7 @@ def test_real_data_is_not_marked_and_a_missing_font_is_named(tmp_path):
     table = ResultTable("Sizes", ["Group", [Symbol("p", "Holm")]], [["[a] 5% \U00031350", "< .001"]], "α = .05")
     plot = GroupPlot("Sizes", "Size", "Group", {"a": [1, 2]})
     document = Document("Title", "Report", {"Study": "s"}, [Chapter("One", [Result("", plots=[plot], tables=[table])])])
-    [warning] = write(document, {}, tmp_path / "report.pdf", tmp_path)
+    [warning] = write(document, {}, [tmp_path / "report.pdf"], tmp_path)
     assert warning.startswith("No font on this machine has \U00031350, so")
     assert "imulated" not in pdf_text(tmp_path / "report.pdf") + (tmp_path / "figure-01-sizes.svg").read_text()
     assert (tmp_path / "table-01-sizes.tex").read_text().splitlines()[3:12] == [

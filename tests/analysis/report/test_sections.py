@@ -116,7 +116,9 @@ def test_subgroups_compare_the_conditions_among_their_own_people(dataset, study)
 def test_timing_takes_a_groups_steps_and_not_those_that_only_start_alike(dataset, study, per_step, steps):
     people = {row["participant"] for row in analysed(dataset) if row["group"] == "control"}
     visits = [r for r in records(dataset, "steps") if r["participant"] in people and r["step"][:6] == "learn."]
-    warned, result = chapter(study, "timing", steps={"Learning": ["learn"], "Typo": ["helpd"]}, per_step=per_step).results
+    warned, result = chapter(
+        study, "timing", steps={"Learning": ["learn"], "Typo": ["helpd"]}, per_step=per_step
+    ).results
     mean = sum(visit["seconds"] for visit in visits) / len(people) / steps
     assert result.numbers["groups"]["control"]["mean"] == pytest.approx(mean)
     assert warned.warnings == ["Nobody who is analysed took a step 'helpd'. Did you mean 'helped'?"]
@@ -135,7 +137,9 @@ def test_parts_said_stand_beside_parts_used_in_that_task(dataset, study, options
 
 
 def test_no_log_is_not_reported_as_no_use(dataset):
-    silent = replace(dataset, tables={**dataset.tables, "events": table("events", dataset.tables["events"].columns, [])})
+    silent = replace(
+        dataset, tables={**dataset.tables, "events": table("events", dataset.tables["events"].columns, [])}
+    )
     found = chapter(Study(silent), "parts_used")
     assert "No use of any part was logged" in found.introduction[0]
     assert found.results[0].tables[0].header == ["Part", "Answers", "Said"]
