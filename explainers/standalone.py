@@ -2,7 +2,9 @@
 
 import base64
 import hashlib
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 from markupsafe import Markup
 
@@ -10,6 +12,8 @@ from explainers.extension import Source
 from explainers.modalities import FOLDER, Modality, modalities, render
 
 __all__ = ["default_words", "page"]
+
+_IMPORT = re.compile(r'^import \{[\w,\s]+\} from "(\.[^"]+)";\n', re.MULTILINE)
 
 # Runs after the modality's script, in the same module. The block keeps its names apart from the script's.
 _HOST = """
@@ -41,24 +45,34 @@ def page(modality: Modality, source: Source, title: str) -> str:
     No server is there to run `Modality.act`, so a script that takes actions also exports
     `actOffline(private, state, request)`, which returns `[state, reply]` or throws an Error that can be shown.
     The file then holds the explanation's private data.
+
+    A script may import from files beside it, as `import { a, b } from "./other.js";`. They are joined into one module
+    here, so no two of them may declare the same name at the top level.
     """
     explanation = modality.build(source)
-    style = "\n".join(_file(name) for name in ("_standalone.css", *modality.styles))
-    script = _file(modality.script) + _HOST if modality.script else ""
+    style = "\n".join((FOLDER / name).read_text(encoding="utf-8") for name in ("_standalone.css", *modality.styles))
+    code = "\n".join(_modules(FOLDER / modality.script, set())) if modality.script else ""
+    script = code and code + _HOST
     return render(
         "_standalone.html",
         title=title,
         wide=modality.wide,
         html=Markup(explanation.html),
-        private=explanation.private if "actOffline" in _file(modality.script) else None,
+        private=explanation.private if "actOffline" in code else None,
         style=Markup(style),
         script=Markup(script),
         policy=f"default-src 'none'; img-src data:; style-src {_digest(style)}; script-src {_digest(script)}",
     )
 
 
-def _file(name: str | None) -> str:
-    return (FOLDER / name).read_text(encoding="utf-8") if name else ""
+def _modules(path: Path, seen: set[Path]) -> Iterator[str]:
+    """A script after all that it imports, each once and without its import lines."""
+    if path not in seen:
+        seen.add(path)
+        text = path.read_text(encoding="utf-8")
+        for name in _IMPORT.findall(text):
+            yield from _modules((path.parent / name).resolve(), seen)
+        yield _IMPORT.sub("", text)
 
 
 def _digest(text: str) -> str:

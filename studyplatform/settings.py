@@ -100,13 +100,12 @@ AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_RESET_ON_SUCCESS = True
 
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [Path(__file__).parent / "participant" / "static"]
 STATICFILES_FINDERS = [
-    "django.contrib.staticfiles.finders.FileSystemFinder",
     "django.contrib.staticfiles.finders.AppDirectoriesFinder",
-    "studyplatform.static_files.ModalityFinder",
+    "studyplatform.static_files.EditionFinder",
 ]
 WHITENOISE_USE_FINDERS = True
+WHITENOISE_IMMUTABLE_FILE_TEST = r"^/static/v[0-9a-f]{10}/"
 MEDIA_ROOT = HOME / "files"
 TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend"}}
 

@@ -1,3 +1,5 @@
+"""Participants' styles and scripts, at addresses that change with their content, so browsers may keep them for good."""
+
 import hashlib
 from collections.abc import Iterator
 from functools import cache
@@ -10,25 +12,31 @@ from django.core.files.storage import FileSystemStorage
 
 from explainers.modalities import FOLDER
 
+_FOLDERS = {"participant": Path(__file__).parent / "participant" / "static", "modalities": FOLDER}
+_ENDINGS = (".css", ".js", ".svg")
 
-class ModalityFinder(finders.FileSystemFinder):
-    """The styles and scripts that lie beside the modalities' code."""
 
+@cache
+def _edition() -> str:
+    """One digest for all, as a folder's name, so that a module's relative imports carry it too."""
+    files = sorted(file for folder in _FOLDERS.values() for file in folder.rglob("*") if file.suffix in _ENDINGS)
+    return "v" + hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:10]
+
+
+class EditionFinder(finders.FileSystemFinder):
     def __init__(self) -> None:
-        storage = FileSystemStorage(FOLDER)
-        storage.prefix = "modalities"  # type: ignore[attr-defined]
-        self.locations = [("modalities", str(FOLDER))]
-        self.storages = {str(FOLDER): storage}
+        self.locations = [(f"{_edition()}/{name}", str(folder)) for name, folder in _FOLDERS.items()]
+        self.storages = {folder: FileSystemStorage(folder) for _, folder in self.locations}
+        for prefix, folder in self.locations:
+            self.storages[folder].prefix = prefix  # type: ignore[attr-defined]
 
     def check(self, **kwargs: Any) -> list[Any]:
         return []
 
     def list(self, ignore_patterns: Any) -> Iterator[Any]:
-        return (found for found in super().list(ignore_patterns) if found[0].endswith((".css", ".js")))
+        return (found for found in super().list(ignore_patterns) if found[0].endswith(_ENDINGS))
 
 
-@cache
 def static_url(name: str) -> str:
-    """An address that changes with the file, so that no browser keeps an old one after an upgrade."""
-    digest = hashlib.sha256(Path(str(finders.find(name))).read_bytes()).hexdigest()
-    return f"{settings.STATIC_URL}{name}?v={digest[:8]}"
+    """For `participant/NAME` or `modalities/NAME`."""
+    return f"{settings.STATIC_URL}{_edition()}/{name}"

@@ -1,5 +1,6 @@
 """What can be asked about a trace with exactly one right answer, and the window that allows all eight tasks."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,7 @@ from explainers.errors import InputError
 # between the best and the worst goal, so that both can be seen on the dashboard.
 _LEAST_SHARE = 5
 _LEAST_LEAD = 0.1
-_FINALISTS = 60
+_FINALISTS = 120
 
 
 @dataclass(frozen=True)
@@ -37,35 +38,52 @@ class Plan:
     merit: int
 
 
-def choose_window(trace: Trace, rho: float, phi: float, length: int) -> int:
-    """The first row of the window that suits the eight tasks best; the earliest of equals."""
-    starts = _askable(trace, rho, length)
+def choose_window(
+    trace: Trace, length: int, rhos: Sequence[float], phi: float, wanted: int | None = None
+) -> tuple[int, float]:
+    """The first row of the window that suits the eight tasks best, and which of `rhos` to use; the earliest of equals.
 
-    def count(marks: np.ndarray) -> np.ndarray:
-        return _sums(marks, length)[starts]
-
-    marks = elements.extrema(trace, phi)
-    doubtful = count((elements.conviction(trace) >= rho).any(axis=1))
-    taken = count(trace.action[:, None] == np.arange(len(trace.actions)))
-    drive = count(elements.relative(trace)[np.arange(len(trace)), :, trace.action])
-    merit = (
-        # The goal that earns most should also be the one that sways the choices most.
-        6 * (drive.argmax(axis=1) == count(trace.rewards).argmax(axis=1))
-        + 6 * (count(~trace.greedy) == 0)
-        + np.minimum(np.count_nonzero(taken, axis=1), 5)
-        # Counts near none or all of the steps can be guessed.
-        + 3 * (doubtful <= 0.6 * length)
-        + 3 * (np.abs(taken.max(axis=1) / length - 0.6) <= 0.2)
-        + 2 * (count(marks < 0).any(axis=1).astype(int) + count(marks > 0).any(axis=1))
+    With `wanted`, only the windows that come nearest to that number of uncertain actions compete.
+    """
+    windows, liveliness = _Windows(trace, length), _liveliness(trace, length, phi)
+    conviction = elements.conviction(trace)
+    # Where the lowest ρ leaves no window, no other does.
+    windows.require(min(rhos))
+    candidates: list[tuple[int, int, int, float]] = []
+    for rho in rhos:
+        starts, flags = np.flatnonzero(windows.doubtful(rho) & windows.clear), conviction >= rho
+        by_channel, steps = _counts(flags, length)[starts], _counts(flags.any(axis=1), length)[starts]
+        miss = np.zeros_like(starts) if wanted is None else np.abs(by_channel.sum(axis=1) - wanted)
+        # The answers can be guessed where nearly all steps are uncertain, or one goal has all the doubts.
+        merit = liveliness[starts] + 3 * (steps <= 0.6 * length) + 5 * (np.count_nonzero(by_channel, axis=1) > 1)
+        best = np.lexsort((-merit, miss))[:_FINALISTS]
+        candidates += [(int(miss[i]), -int(merit[i]), int(starts[i]), rho) for i in best]
+    *_, start, rho = min(
+        (miss, demerit - plan(trace[start : start + length], rho).merit, start, rho)
+        for miss, demerit, start, rho in sorted(candidates)[:_FINALISTS]
     )
-    finalists = np.argsort(-merit, kind="stable")[:_FINALISTS]
-    total = {int(starts[i]): merit[i] + plan(trace[starts[i] : starts[i] + length], rho).merit for i in finalists}
-    return max(sorted(total), key=total.__getitem__)
+    return start, rho
+
+
+def _liveliness(trace: Trace, length: int, phi: float) -> np.ndarray:
+    """By window, points for what makes the tasks worth asking."""
+    marks = elements.extrema(trace, phi)
+    taken = _counts(trace.action[:, None] == np.arange(len(trace.actions)), length)
+    drive = _sums(elements.relative(trace)[np.arange(len(trace)), :, trace.action], length)
+    return (
+        # The goal that earns most should also be the one that sways the choices most.
+        6 * (drive.argmax(axis=1) == _sums(trace.rewards, length).argmax(axis=1))
+        + 6 * (_counts(~trace.greedy, length) == 0)
+        + np.minimum(np.count_nonzero(taken, axis=1), 5)
+        + 3 * (np.abs(taken.max(axis=1) / length - 0.6) <= 0.2)
+        + 2 * _counts(marks < 0, length).any(axis=1)
+        + 2 * _counts(marks > 0, length).any(axis=1)
+    )
 
 
 def plan(trace: Trace, rho: float) -> Plan:
     """Four doubts at four different steps, and the main goal, for the whole of `trace`."""
-    _askable(trace, rho, len(trace))
+    _Windows(trace, len(trace)).require(rho)
     flags, shares, why, goal = _doubts(trace, rho)
     doubts = [
         Doubt(
@@ -97,7 +115,8 @@ def _merit(doubt: Doubt, kind: str, as_in_paper: bool, chosen: list[Doubt]) -> i
         new_key = all(doubt.reasons != other.reasons for other in chosen)
     else:
         new_key = all(doubt.channel != other.channel for other in chosen[2:])
-    return 3 * as_in_paper + 2 * new_key + new_pair
+    # The dashboard opens at the first step, which would save that task the search for its step.
+    return 3 * as_in_paper + 5 * new_key + new_pair + 2 * (doubt.step > 0)
 
 
 def _leaves_enough(doubts: list[Doubt], step: int, later: list[str]) -> bool:
@@ -117,33 +136,52 @@ def _doubts(trace: Trace, rho: float) -> tuple[np.ndarray, np.ndarray, np.ndarra
     return flags, shares, why, goal
 
 
-def _askable(trace: Trace, rho: float, length: int) -> np.ndarray:
-    """The first rows of all the windows in which every task has exactly one right answer."""
-    if len(trace) < length:
-        raise InputError(f"the scenario needs {length} steps, but there are only {len(trace)}")
-    if len(trace.channels) < 2:
-        raise InputError("the tasks ask about goals that compete, so the trace needs at least two reward channels")
-    flags, _, *suits = _doubts(trace, rho)
-    why, goal = (np.isin(np.arange(len(trace)), flags[suited, 0]) for suited in suits)
-    doubts = (_sums(why, length) >= 2) & (_sums(goal, length) >= 2) & (_sums(why | goal, length) >= 4)
-    if not doubts.any():
-        raise InputError(
-            f"tasks 4 to 7 need four uncertain steps, each with one clear answer, within {length} steps in a row, and "
-            f"rho = {rho:g} gives at most {_sums(why | goal, length).max()} ({why.sum()} in all suit tasks 4 and 5, "
-            f"{goal.sum()} tasks 6 and 7). Lower `rho`, lengthen `scenario`, or record a longer trace"
+class _Windows:
+    """Which runs of `length` steps give every task exactly one right answer. The arrays go by a run's first row."""
+
+    def __init__(self, trace: Trace, length: int) -> None:
+        if len(trace) < length:
+            raise InputError(f"the scenario needs {length} steps, but there are only {len(trace)}")
+        if len(trace.channels) < 2:
+            raise InputError("the tasks ask about goals that compete, so the trace needs at least two reward channels")
+        self.length = length
+        # By step, the largest ρ at which it still suits a why task, and a goal task.
+        flags, _, *suits = _doubts(trace, 0)
+        strength = elements.conviction(trace)[flags[:, 0], flags[:, 1]]
+        self.why, self.goal = limits = np.full((2, len(trace)), -np.inf)
+        for limit, suited in zip(limits, suits, strict=True):
+            np.maximum.at(limit, flags[suited, 0], strength[suited])
+        earned = _sums(trace.rewards, length)
+        ranked = np.sort(earned, axis=1)
+        leads = _counts(trace.rewards == trace.rewards.max(axis=1, keepdims=True), length)
+        self.clear = (ranked[:, -1] - ranked[:, -2] > _LEAST_LEAD * (ranked[:, -1] - ranked[:, 0]) + 1e-9) & (
+            leads[np.arange(len(earned)), earned.argmax(axis=1)] > length / 2
         )
-    earned = _sums(trace.rewards, length)
-    ranked = np.sort(earned, axis=1)
-    leads = _sums(trace.rewards == trace.rewards.max(axis=1, keepdims=True), length)
-    clear = (ranked[:, -1] - ranked[:, -2] > _LEAST_LEAD * (ranked[:, -1] - ranked[:, 0]) + 1e-9) & (
-        leads[np.arange(len(earned)), earned.argmax(axis=1)] > length / 2
-    )
-    if not (doubts & clear).any():
-        raise InputError(
-            f"task 8 needs one goal that clearly earns the most, and no {length} steps in a row have that as well as "
-            "four uncertain steps. Lower `rho`, change `scenario`, or record a longer trace"
-        )
-    return np.flatnonzero(doubts & clear)
+
+    def doubtful(self, rho: float) -> np.ndarray:
+        why, goal, length = self.why >= rho, self.goal >= rho, self.length
+        return (_counts(why, length) >= 2) & (_counts(goal, length) >= 2) & (_counts(why | goal, length) >= 4)
+
+    def require(self, rho: float) -> None:
+        why, goal, length, doubtful = self.why >= rho, self.goal >= rho, self.length, self.doubtful(rho)
+        remedy = f"{'Lower `rho`, change' if rho else 'Change'} `scenario`, or record a longer trace"
+        if not doubtful.any():
+            raise InputError(
+                f"tasks 4 to 7 need four uncertain steps, each with one clear answer, within {length} steps in a row, "
+                f"and rho = {rho:g} gives at most {_counts(why | goal, length).max()} ({why.sum()} in all suit tasks 4 "
+                f"and 5, {goal.sum()} tasks 6 and 7). {remedy}"
+            )
+        if not (doubtful & self.clear).any():
+            raise InputError(
+                f"task 8 needs one goal that clearly earns the most, and no {length} steps in a row have that as well "
+                f"as four uncertain steps. {remedy}"
+            )
+
+
+def _counts(marks: np.ndarray, length: int) -> np.ndarray:
+    """The sum of whole numbers over each window."""
+    running = np.insert(marks.cumsum(axis=0), 0, 0, axis=0)
+    return running[length:] - running[:-length]
 
 
 def _sums(rows: np.ndarray, length: int) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The options that the dashboard and its tasks must share, so that both speak of the same steps and elements."""
 
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Annotated, Self
 
 from pydantic import Field, model_validator
 
@@ -17,15 +17,17 @@ class ScenarioOptions(Extension):
     phi: float = Field(0.1, ge=0, le=1e100)
     """φ: how far a state's value must lie beyond all the next ones to be an extremum. Higher gives fewer."""
     wanted_uncertain: int | None = Field(None, ge=0, le=10**9)
-    """Tunes ρ to give this many uncertain actions."""
+    """Tunes ρ to give this many uncertain actions in the steps that are kept."""
     wanted_extrema: int | None = Field(None, ge=0, le=10**9)
-    """Tunes φ to give this many extrema."""
+    """Tunes φ to give this many extrema in the steps that are kept."""
     first: int | None = None
     """The `t` of the first step to use."""
     last: int | None = None
     """The `t` of the last step to use."""
     scenario: int | None = Field(None, ge=8, le=200)
     """Keeps this many steps in a row, where all eight tasks can be asked, and numbers them from 1."""
+    variables: Annotated[int, Field(ge=1)] | Annotated[list[str], Field(min_length=1)] | None = None
+    """The state variables to show: their names, or a number to take the first so many. By default, all."""
 
     @model_validator(mode="after")
     def _one_way_to_each_threshold(self) -> Self:
@@ -40,7 +42,7 @@ class ScenarioOptions(Extension):
         from explainers.dine.trace import read_trace
 
         trace = source.load(read_trace)
-        key = (source.asset, cut, *(getattr(self, name) for name in ScenarioOptions.model_fields))
+        key = (source.asset, cut, self.model_dump_json(include=set(ScenarioOptions.model_fields)))
         if key not in source.cache:
             try:
                 source.cache[key] = cut(trace, self)

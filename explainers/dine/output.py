@@ -8,16 +8,12 @@ import numpy as np
 from explainers.dine import elements, tuning
 from explainers.dine.scenario import Scenario
 from explainers.dine.words import contrast
-from explainers.errors import InputError
 
 
 def evenness(scenario: Scenario, bins: int, names: Sequence[str] | None) -> list[float | None]:
     """Counted over the whole trace, since a short scenario seldom sees a state twice."""
-    known = scenario.whole.variables
-    for name in names or ():
-        if name not in known:
-            raise InputError(f"bin_by: the trace has no state variable {name!r}; it has {', '.join(known) or 'none'}")
-    values = elements.evenness(scenario.whole, bins, [known.index(name) for name in names or known])[scenario.shown]
+    whole = scenario.whole
+    values = elements.evenness(whole, bins, whole.places(names or whole.variables, "bin_by"))[scenario.shown]
     return [None if value != value else value for value in values.tolist()]
 
 
@@ -110,7 +106,7 @@ def _marks(scenario: Scenario, parts: Collection[str]) -> list[list[int]]:
 
 
 def _curves(scenario: Scenario) -> dict[str, Any]:
-    trace = scenario.whole[scenario.tuned]
+    trace = scenario.trace
     curves = {
         "rho": (scenario.rho, tuning.rho_curve(trace, scenario.rho)),
         "phi": (scenario.phi, tuning.phi_curve(trace, scenario.phi)),
@@ -126,7 +122,7 @@ def _warnings(scenario: Scenario, parts: Collection[str], even: list[float | Non
     if "extrema" in parts and (without := np.isnan(scenario.trace.next_value[:, 0, 0]).sum()):
         yield f"{without:,} of {steps:,} steps have no next_value, so they can have no extremum."
     if "evenness" in parts and (once := even.count(None)):
-        yield f"Evenness is null at {once:,} of {steps:,} steps, whose state was seen once. Lower `bins`, or set `bin_by`."
+        yield f"Evenness is null at {once:,} of {steps:,} steps, whose state was seen once. Lower `bins` or set `bin_by`."
 
 
 def _rounded(values: np.ndarray, digits: int) -> list[Any]:

@@ -16,9 +16,8 @@ class Scenario:
     trace: Trace
     rho: float
     phi: float
-    # The file's whole trace, the rows of it that the thresholds were tuned on, and those that `trace` holds.
+    # The file's whole trace, and the rows of it that `trace` holds.
     whole: Trace
-    tuned: slice
     shown: slice
 
 
@@ -27,12 +26,17 @@ def cut(whole: Trace, options: ScenarioOptions) -> Scenario:
     rows = np.flatnonzero(after & (whole.t <= (whole.t[-1] if options.last is None else options.last)))
     if not len(rows):
         raise InputError(f"`first` and `last` leave no step: the trace runs from {whole.t[0]} to {whole.t[-1]}")
-    shown = tuned = slice(int(rows[0]), int(rows[-1]) + 1)
-    trace = whole[tuned]
-    rho = options.rho if options.wanted_uncertain is None else tuning.rho_for(trace, options.wanted_uncertain)
+    shown = slice(int(rows[0]), int(rows[-1]) + 1)
+    trace, rho, wanted = whole[shown], options.rho, options.wanted_uncertain
+    if length := options.scenario:
+        rhos = [rho] if wanted is None else tuning.rhos_to_try(trace)
+        start, rho = choose_window(trace, length, rhos, options.phi if options.wanted_extrema is None else 0, wanted)
+        shown = slice(shown.start + start, shown.start + start + length)
+        trace = replace(whole[shown], t=np.arange(1, length + 1))
+    elif wanted is not None:
+        rho = tuning.rho_for(trace, wanted)
     phi = options.phi if options.wanted_extrema is None else tuning.phi_for(trace, options.wanted_extrema)
-    if options.scenario:
-        start = tuned.start + choose_window(trace, rho, phi, options.scenario)
-        shown = slice(start, start + options.scenario)
-        trace = replace(whole[shown], t=np.arange(1, options.scenario + 1))
-    return Scenario(trace, rho, phi, whole, tuned, shown)
+    if kept := options.variables:
+        places = whole.places(whole.variables[:kept] if isinstance(kept, int) else kept, "variables")
+        trace = replace(trace, variables=tuple(whole.variables[i] for i in places), state=trace.state[:, places])
+    return Scenario(trace, rho, phi, whole, shown)

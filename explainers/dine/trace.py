@@ -2,7 +2,7 @@
 
 import json
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -43,6 +43,14 @@ class Trace:
 
     def __getitem__(self, steps: slice) -> "Trace":
         return replace(self, **{name: rows[steps] for name, rows in vars(self).items() if isinstance(rows, np.ndarray)})
+
+    def places(self, variables: Sequence[str], option: str) -> list[int]:
+        """Where the state variables that an option names are, in `state`."""
+        for name in variables:
+            if name not in self.variables:
+                known = ", ".join(self.variables) or "none"
+                raise InputError(f"{option}: the trace has no state variable {_quote(name)}; it has {known}")
+        return [self.variables.index(name) for name in dict.fromkeys(variables)]
 
 
 def read_trace(data: bytes) -> Trace:

@@ -8,6 +8,7 @@ from explainers.dine.trace import Trace
 __all__ = ["phi_curve", "phi_for", "rho_curve", "rho_for"]
 
 _POINTS = 101
+_TRIES = 40
 
 
 def rho_for(trace: Trace, wanted: int) -> float:
@@ -19,6 +20,13 @@ def phi_for(trace: Trace, wanted: int) -> float:
     """The φ that gives the number of extrema nearest to `wanted`."""
     prominences = _prominences(trace)
     return _threshold(prominences, wanted, ceiling=2 * prominences.max(initial=0))
+
+
+def rhos_to_try(trace: Trace) -> list[float]:
+    """For a window that is still to be chosen: short decimals, closest together where the elements are."""
+    convictions = _convictions(trace)
+    quantiles = np.quantile(convictions, np.linspace(0, 1, _TRIES)) if len(convictions) else []
+    return np.union1d(np.round(quantiles, 3), [0]).tolist()
 
 
 def rho_curve(trace: Trace, rho: float) -> list[tuple[float, int]]:

@@ -98,7 +98,7 @@ def listed(words: Mapping[str, str], items: Sequence[str]) -> str:
 
 
 def contrast(words: Mapping[str, str], channel: str, action: str, taken: str, reasons: Mapping[str, float]) -> str:
-    """The contrastive text. dine.js writes the same sentence, so that a long trace need not carry each one."""
+    """The contrastive text. The dashboard's script writes the same sentence, so that a long trace need not carry each one."""
     gaps = {"channel": channel, "action": action, "taken": taken}
     if not reasons:
         return fill(words["dine.contrastive.no_reason"], **gaps)

@@ -41,5 +41,5 @@ class DineReading(ScenarioOptions, Generator):
             steps = sorted([peak, *low[[0, len(low) // 2, -1]].tolist()])
             options = [{"value": f"step{t}", "label": fill(source.words["dine_reading.step"], t=t)} for t in steps]
             prompt = fill(source.words["dine_reading.prompt"], variable=names[column])
-            return [{"id": "c", "prompt": prompt, "options": options, "key": f"step{peak}"}]
+            return [{"id": "all", "prompt": prompt, "options": options, "key": f"step{peak}"}]
         raise InputError(f"{source.asset}: no state variable or reward has a peak to ask about in the scenario")

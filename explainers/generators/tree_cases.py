@@ -36,8 +36,9 @@ class TreeCases(Generator):
     def rows(self, source: Source) -> list[dict[str, Any]]:
         tree = source.load(read_tree)
         drawer = Drawer(tree, self.seed)
-        examples = drawer.complete(self.examples, "learning examples")
+        # These come first, since few cases will do for them, and the examples could use those up.
         blanks = [case for feature, count in self._blanks(tree) for case in drawer.with_blank(count, feature)]
+        examples = drawer.complete(self.examples, "learning examples")
         blanks += drawer.complete(self.blank_outputs, "tests with a blank output")
         reasoning = drawer.complete(self.reasoning, "reasoning tests")
         examples.sort(key=lambda case: list(case.given.values()))

@@ -1,7 +1,7 @@
 """Decision trees: reading, learning and relabelling them, and the four questions. See docs/trees.md."""
 
 from explainers.trees.files import from_json, read_tree, to_json, write_tree
-from explainers.trees.labels import abstract_labels, relabel
+from explainers.trees.labels import relabel
 from explainers.trees.learning import learn
 from explainers.trees.model import Feature, Tree
 from explainers.trees.questions import how_to, why, why_not
@@ -10,7 +10,6 @@ from explainers.trees.scikit import from_sklearn
 __all__ = [
     "Feature",
     "Tree",
-    "abstract_labels",
     "from_json",
     "from_sklearn",
     "how_to",

@@ -98,13 +98,9 @@ class Drawer:
         return cases
 
     def _is_new(self, case: Case) -> bool:
-        """Whether no right way to complete it is also a right way to complete an earlier case."""
-        return not any(
-            other.output == case.output
-            and all(other.given.get(name, value) == value for name, value in case.given.items())
-            and how_to(self.tree, case.output, other.given | case.given)
-            for other in self.drawn
-        )
+        """Whether no earlier case shows the same inputs, or the same but for a blank, with whichever output."""
+        mine = case.given.items()
+        return not any(mine <= other.given.items() or mine >= other.given.items() for other in self.drawn)
 
     def _instance(self, path: Path) -> dict[str, Value]:
         return {

@@ -23,7 +23,9 @@ def read_tree(data: bytes) -> Tree:
     try:
         document = json.loads(data, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
-        raise InputError(f"line {error.lineno}, column {error.colno}: this is not valid JSON ({error.msg})") from None
+        place = f"line {error.lineno}, column {error.colno}"
+        hint = "" if "{" in error.doc else ". If it is a table of examples, `studyplatform tree` learns a tree from it."
+        raise InputError(f"{place}: this is not valid JSON ({error.msg}){hint}") from None
     except UnicodeDecodeError as error:
         raise InputError(f"byte {error.start} is not UTF-8. Save the file as UTF-8.") from None
     except RecursionError:

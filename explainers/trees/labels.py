@@ -5,53 +5,42 @@ from dataclasses import replace
 from string import ascii_uppercase
 
 from explainers.trees.files import from_json, to_json
-from explainers.trees.model import Leaf, Node, Split, Tree, unknown
+from explainers.trees.model import Feature, Leaf, Node, Split, Test, Tree, unknown
 
 
-def relabel(tree: Tree, labels: Mapping[str, str]) -> Tree:
+def relabel(tree: Tree, labels: Mapping[str, str] | None = None, *, abstract: bool = False) -> Tree:
     """The same decisions, with features, classes and categories renamed from old to new.
 
-    A renamed feature loses its unit, which would give the domain away.
+    With `abstract`, units are dropped, and whatever `labels` does not rename gets a name that means nothing:
+    Input A for a feature, X for a class, Type 1 for a category.
     """
-    known = dict.fromkeys([*tree.by_name, *tree.classes, *_categories(tree)])
+    labels = labels or {}
+    known = dict.fromkeys([*tree.by_name, *tree.classes, *(name for item in tree.features for name in item.categories)])
     for old in labels:
         if old not in known:
             raise unknown("feature, class or category", old, known)
 
-    def new(*names: str) -> tuple[str, ...]:
-        return tuple(labels.get(name, name) for name in names)
+    def renamed(names: tuple[str, ...], kind: str, few: list[str]) -> dict[str, str]:
+        meaningless = few if len(names) <= len(few) else [f"{kind} {number + 1}" for number in range(len(names))]
+        return {name: labels.get(name, meaningless[index] if abstract else name) for index, name in enumerate(names)}
+
+    # The last three letters are kept for the classes.
+    features = renamed(tuple(tree.by_name), "Input", [f"Input {letter}" for letter in ascii_uppercase[:-3]])
+    classes = renamed(tree.classes, "Class", ["X", "Y", "Z"])
+    categories = {item.name: renamed(item.categories, "Type", []) for item in tree.features}
+
+    def feature(item: Feature) -> Feature:
+        names = tuple(categories[item.name].values())
+        return replace(item, name=features[item.name], categories=names, unit="" if abstract else item.unit)
 
     def node(item: Node) -> Node:
         if isinstance(item, Leaf):
-            return Leaf(*new(item.output))
-        value = new(*item.test.value) if item.test.op == "in" else item.test.value
-        return Split(replace(item.test, feature=new(item.test.feature)[0], value=value), node(item.yes), node(item.no))
+            return Leaf(classes[item.output])
+        test = item.test
+        value = tuple(categories[test.feature][name] for name in test.value) if test.op == "in" else test.value
+        return Split(Test(features[test.feature], test.op, value), node(item.yes), node(item.no))
 
-    features = tuple(
-        replace(
-            item,
-            name=new(item.name)[0],
-            categories=new(*item.categories),
-            unit="" if item.name in labels else item.unit,
-        )
-        for item in tree.features
-    )
     # Reading it back refuses two things with one name.
-    return from_json(to_json(Tree(features, new(*tree.classes), node(tree.root), tree.note)))
-
-
-def abstract_labels(tree: Tree) -> dict[str, str]:
-    """Labels that mean nothing: Input A, Input B for features, X, Y for classes, Type 1, Type 2 for categories."""
-    few = len(tree.classes) <= 3
-    return {
-        **{name: f"Type {index + 1}" for index, name in enumerate(_categories(tree))},
-        **{name: "XYZ"[index] if few else f"Class {index + 1}" for index, name in enumerate(tree.classes)},
-        **{
-            name: f"Input {ascii_uppercase[index] if len(tree.features) <= 23 else index + 1}"
-            for index, name in enumerate(tree.by_name)
-        },
-    }
-
-
-def _categories(tree: Tree) -> list[str]:
-    return list(dict.fromkeys(name for feature in tree.features for name in feature.categories))
+    return from_json(
+        to_json(Tree(tuple(map(feature, tree.features)), tuple(classes.values()), node(tree.root), tree.note))
+    )

@@ -2,10 +2,10 @@
 
 import difflib
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from explainers.errors import InputError
 
@@ -33,8 +33,7 @@ def unknown(kind: str, name: Any, known: Iterable[str]) -> InputError:
     return InputError(f"unknown {kind} {brief(name)}. {hint}")
 
 
-@dataclass(frozen=True, slots=True)
-class Test:
+class Test(NamedTuple):
     feature: str
     op: Literal["<=", ">", "in"]
     # A number, or for "in" a tuple of categories.
@@ -101,11 +100,12 @@ class Feature:
         if test.op == "in":
             left = tuple(name for name in test.value if all(earlier.holds(name) for earlier in tests))
             return (Test(self.name, "in", left),) if left else None
+        bounds: tuple[Test, ...] = (test,)
         for earlier in tests:
-            if earlier.op == test.op and (earlier.value <= test.value) == (test.op == "<="):
+            if earlier.op != test.op:
+                bounds = (earlier, test) if test.op == "<=" else (test, earlier)
+            elif (earlier.value <= test.value) == (test.op == "<="):
                 return tests
-        other = tuple(earlier for earlier in tests if earlier.op != test.op)
-        bounds = (*other, test) if test.op == "<=" else (test, *other)
         low, high = self.span(bounds)
         return bounds if low <= high else None
 
@@ -124,6 +124,8 @@ class Split:
 
 
 Node = Leaf | Split
+# The tightest tests so far, by feature.
+Bounds = dict[str, tuple[Test, ...]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -177,7 +179,7 @@ class Tree:
     def path_of(self, instance: Instance) -> Path:
         """The path that a checked instance takes."""
         node, turns = self.root, ""
-        bounds: dict[str, tuple[Test, ...]] = {}
+        bounds: Bounds = {}
         while isinstance(node, Split):
             feature = self.by_name[node.test.feature]
             passed = node.test.holds(instance[feature.name])
@@ -189,23 +191,27 @@ class Tree:
     @cached_property
     def paths(self) -> tuple[Path, ...]:
         """Every path that some input takes, from left to right."""
-        found = []
+        return tuple(self.paths_given({}))
 
-        def walk(node: Node, bounds: dict[str, tuple[Test, ...]], turns: str) -> None:
+    def paths_given(self, fixed: Instance) -> Iterator[Path]:
+        """The paths that are left once some features have checked values, with tests on the others alone."""
+        waiting: list[tuple[Node, Bounds, str]] = [(self.root, {}, "")]
+        while waiting:
+            node, bounds, turns = waiting.pop()
             if isinstance(node, Leaf):
-                found.append(Path(sum(bounds.values(), ()), node.output, turns))
-                return
-            for turn, child, narrowed in self._branches(node, bounds):
-                walk(child, narrowed, turns + turn)
-
-        walk(self.root, {}, "")
-        return tuple(found)
+                yield Path(sum(bounds.values(), ()), node.output, turns)
+            elif node.test.feature in fixed:
+                passed = node.test.holds(fixed[node.test.feature])
+                waiting.append((node.yes, bounds, turns + "y") if passed else (node.no, bounds, turns + "n"))
+            else:
+                for turn, child, narrowed in reversed(self._branches(node, bounds)):
+                    waiting.append((child, narrowed, turns + turn))
 
     @cached_property
     def pruned(self) -> "Tree":
         """The same tree without the branches that no input reaches."""
 
-        def prune(node: Node, bounds: dict[str, tuple[Test, ...]]) -> Node:
+        def prune(node: Node, bounds: Bounds) -> Node:
             if isinstance(node, Leaf):
                 return node
             children = [prune(child, narrowed) for _, child, narrowed in self._branches(node, bounds)]
@@ -213,13 +219,12 @@ class Tree:
 
         return replace(self, root=prune(self.root, {}))
 
-    def _branches(
-        self, split: Split, bounds: dict[str, tuple[Test, ...]]
-    ) -> Iterable[tuple[str, Node, dict[str, tuple[Test, ...]]]]:
-        feature = self.by_name[split.test.feature]
+    def _branches(self, split: Split, bounds: Bounds) -> list[tuple[str, Node, Bounds]]:
+        feature, reached = self.by_name[split.test.feature], []
         for turn, child, test in (("y", split.yes, split.test), ("n", split.no, feature.opposite(split.test))):
             if narrowed := feature.narrow(bounds.get(feature.name, ()), test):
-                yield turn, child, {**bounds, feature.name: narrowed}
+                reached.append((turn, child, {**bounds, feature.name: narrowed}))
+        return reached
 
 
 def collapse(node: Node) -> Node:

@@ -52,9 +52,4 @@ def how_to(tree: Tree, goal: str, fixed: Mapping[str, Any] | None = None) -> lis
     """Every way to `goal`, as tests on the features that are not fixed. An empty way means that any values do."""
     tree.check_class(goal)
     values = tree.check_values(fixed or {})
-    return [
-        tuple(test for test in path.tests if test.feature not in values)
-        for path in tree.paths
-        if path.output == goal
-        and all(test.holds(values[test.feature]) for test in path.tests if test.feature in values)
-    ]
+    return [path.tests for path in tree.paths_given(values) if path.output == goal]

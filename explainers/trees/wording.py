@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import groupby
+from operator import attrgetter
 
 from explainers.trees.model import Test, Tree, Value
 
@@ -28,13 +29,16 @@ def fill(template: str, **gaps: object) -> str:
 
 def written(value: Value) -> str:
     """In full, since a rounded threshold would tell participants of another tree, and without an exponent."""
-    return value if isinstance(value, str) else format(Decimal(repr(value)), "f")
+    text = str(value)
+    return text if isinstance(value, str) or "e" not in text else format(Decimal(text), "f")
 
 
 @dataclass(frozen=True)
 class Wording:
     tree: Tree
     words: Mapping[str, str]
+    # Paths share most of their tests, so a large tree says each phrase many times.
+    _phrases: dict[tuple[str, tuple[Test, ...]], str] = field(default_factory=dict, init=False)
 
     def say(self, key: str, **gaps: object) -> str:
         return fill(self.words[key], **gaps)
@@ -54,10 +58,12 @@ class Wording:
             return self.say("tests.between", low=values[0], high=values[1])
         return self.say("tests.at_most" if first.op == "<=" else "tests.above", value=values[0])
 
-    def phrases(self, tests: Iterable[Test], key: str = "tests.test") -> list[str]:
-        """A phrase for each feature of a path's merged tests."""
-        groups = groupby(tests, lambda test: test.feature)
-        return [self.say(key, feature=feature, bound=self.bound(list(group))) for feature, group in groups]
-
     def all_of(self, tests: Iterable[Test], key: str = "tests.test") -> str:
-        return self.say("tests.and").join(self.phrases(tests, key))
+        """A path's merged tests, with a phrase for each feature."""
+        phrases = []
+        for feature, group in groupby(tests, attrgetter("feature")):
+            bounds = tuple(group)
+            if (key, bounds) not in self._phrases:
+                self._phrases[key, bounds] = self.say(key, feature=feature, bound=self.bound(bounds))
+            phrases.append(self._phrases[key, bounds])
+        return self.words["tests.and"].join(phrases)

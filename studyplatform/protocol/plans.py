@@ -49,7 +49,7 @@ def check_plans(build: Builder) -> None:
     for index, entry in enumerate(study.report):
         scope = Scope(("report", index))
         if section := build.choose(sections(), "section", entry, scope):
-            check(section, _options(entry, "section"), scope)
+            check(section, entry, scope)
     _check_coding(build)
 
 

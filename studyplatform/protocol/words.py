@@ -74,6 +74,12 @@ _PAGES = {
     "no_id.text": "Please open the study from the site that invited you, so that we can tell who you are.",
     "busy.title": "One moment",
     "busy.text": "Too many people are starting at once. Please try again in a minute.",
+    "missing.title": "There is nothing at this address",
+    "missing.text": "Please check that you have the whole link.",
+    "too_large.title": "That is too much for one page",
+    "too_large.text": "Please go back and shorten your answers.",
+    "unavailable.title": "Not saved yet",
+    "unavailable.text": "The server has a problem. Please reload this page in a moment, and let it send again.",
     "preview.banner": "Preview. Nothing entered here counts as data.",
 }
 

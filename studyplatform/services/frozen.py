@@ -6,11 +6,14 @@ from uuid import UUID
 from studyplatform import models
 from studyplatform.protocol.compiled import Codebook, Outline, Screen
 from studyplatform.protocol.page import Page
+from studyplatform.protocol.words import built_in_words
 
 
 @lru_cache(maxsize=32)
 def outline_of(version: UUID) -> Outline:
-    return Outline.model_validate_json(models.Version.objects.values_list("outline", flat=True).get(id=version))
+    outline = Outline.model_validate_json(models.Version.objects.values_list("outline", flat=True).get(id=version))
+    # A later release may show words that did not exist when this version was published.
+    return outline.model_copy(update={"words": built_in_words() | outline.words})
 
 
 @lru_cache(maxsize=512)

@@ -7,7 +7,7 @@ from django.core.management.base import CommandParser
 
 from analysis.tables import MAX_BYTES, read_table
 from explainers.errors import InputError
-from explainers.trees import Tree, abstract_labels, learn, read_tree, relabel, write_tree
+from explainers.trees import Tree, learn, read_tree, relabel, write_tree
 from explainers.trees.files import MAX_DEPTH
 from studyplatform.management.base import PlatformCommand, whole_number
 
@@ -56,7 +56,7 @@ class Command(PlatformCommand):
                 raise InputError(f"this is a tree already, and --{flag.replace('_', '-')} is for a table")
             else:
                 tree = read_tree(data)
-            tree = relabel(tree, (abstract_labels(tree) if options["abstract"] else {}) | dict(options["rename"]))
+            tree = relabel(tree, dict(options["rename"]), abstract=options["abstract"])
         except InputError as error:
             raise InputError(f"{source}: {error}") from None
         out.parent.mkdir(parents=True, exist_ok=True)

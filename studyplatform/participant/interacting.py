@@ -1,0 +1,51 @@
+"""What a page's script sends before the step is submitted."""
+
+from contextlib import suppress
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+from pydantic import JsonValue, TypeAdapter, ValidationError
+
+from studyplatform.participant.steps import viewer_of
+from studyplatform.services.answering import Rejected
+from studyplatform.services.interaction import MOST_EVENTS_AT_ONCE, Action, Logged, OverLimit, act, log_events
+
+_batch = TypeAdapter(list[JsonValue])
+_OVER_LIMIT = {"notice": "This participant has logged all the events that one may."}
+
+
+@require_POST
+def events(request: HttpRequest, token: str) -> HttpResponse:
+    try:
+        batch = _batch.validate_json(request.body)
+    except ValidationError:
+        return JsonResponse({"notice": "Send a JSON list of events."}, status=400)
+    if len(batch) > MOST_EVENTS_AT_ONCE:
+        return JsonResponse({"notice": f"Send at most {MOST_EVENTS_AT_ONCE} events at once."}, status=413)
+    valid = []
+    for event in batch:
+        # One faulty event must not cost the others.
+        with suppress(ValidationError):
+            valid.append(Logged.model_validate(event))
+    try:
+        log_events(token, valid, timezone.now())
+    except OverLimit:
+        return JsonResponse(_OVER_LIMIT, status=429)
+    return JsonResponse({"refused": len(batch) - len(valid)})
+
+
+@require_POST
+def action(request: HttpRequest, token: str) -> HttpResponse:
+    try:
+        participant, item, reply = act(token, Action.model_validate_json(request.body), timezone.now())
+    except ValidationError:
+        return JsonResponse({"notice": "This request is malformed or too long."}, status=400)
+    except Rejected as rejected:
+        return JsonResponse({"notice": rejected.notice}, status=422)
+    except OverLimit:
+        return JsonResponse(_OVER_LIMIT, status=429)
+    if item.button:
+        viewer = viewer_of(participant)
+        reply = {"html": viewer.render("revealed.html", item=item), "styles": viewer.styles(item.inside)}
+    return JsonResponse({"reply": reply, "state": participant.state.get(item.key)})

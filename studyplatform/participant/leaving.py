@@ -1,0 +1,45 @@
+"""The two pages that every step links to: withdrawal, and the copy of the consent form."""
+
+from dataclasses import replace
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.utils import timezone
+from django.views.decorators.http import require_GET, require_http_methods
+
+from studyplatform.models import Participant
+from studyplatform.participant.pages import onward
+from studyplatform.participant.steps import home_of, viewer_of
+from studyplatform.services.frozen import outline_of, screen_of
+from studyplatform.services.leaving import withdraw
+
+
+@require_http_methods(["GET", "POST"])
+def withdrawal(request: HttpRequest, token: str) -> HttpResponse:
+    if request.method == "POST":
+        withdraw(token, timezone.now())
+    else:
+        participant = Participant.objects.get(token=token)
+        if participant.status not in (Participant.Status.WITHDRAWN, Participant.Status.DECLINED):
+            return HttpResponse(viewer_of(participant).render("withdraw.html"))
+    return onward(request, home_of(token))
+
+
+@require_GET
+def consent_copy(request: HttpRequest, token: str) -> HttpResponse:
+    participant = Participant.objects.get(token=token)
+    id = outline_of(participant.version_id).consent_screen
+    if id is None or participant.consented_at is None:
+        raise Http404
+    screen = screen_of(participant.version_id, id)
+    ticked = {name for name, value in participant.answers.filter(screen=id).values_list("question", "value") if value}
+    opened = {item.key: True for top in screen.show for item in top.walk() if item.button}
+    viewer = replace(viewer_of(participant), state=opened)
+    html = viewer.render(
+        "consent.html",
+        screen=screen,
+        ticks=[one.question for one in screen.questions if one.question.id in ticked - {"consent"}],
+        date=f"{participant.consented_at:%Y-%m-%d %H:%M} UTC",
+        participant=participant.code,
+        styles=viewer.styles(screen.show),
+    )
+    return HttpResponse(html)

@@ -1,0 +1,50 @@
+"""Studies' images and videos, and the health check."""
+
+import re
+
+from django.core.files.storage import default_storage
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.views.decorators.http import require_safe
+from whitenoise.responders import SlicedFile
+
+from studyplatform.models import Asset, Study
+from studyplatform.protocol.assets import MEDIA_TYPES
+from studyplatform.services.publishing import asset_path
+
+_HEADERS = {
+    "Accept-Ranges": "bytes",
+    # The address is the content's hash.
+    "Cache-Control": "public, max-age=31536000, immutable",
+    # An SVG that is opened by itself can run no script.
+    "Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:",
+}
+
+
+@require_safe
+def asset(request: HttpRequest, sha256: str, ending: str) -> HttpResponseBase:
+    size = Asset.objects.filter(sha256=sha256, public=True).values_list("size", flat=True).first()
+    if size is None or ending not in MEDIA_TYPES:
+        raise Http404
+    return ranged(request, asset_path(sha256), size, MEDIA_TYPES[ending])
+
+
+def ranged(request: HttpRequest, path: str, size: int, media_type: str) -> HttpResponseBase:
+    """A stored file, or the one range of it that a video player asks for (RFC 9110, 14.2)."""
+    first, last, headers = 0, size - 1, dict(_HEADERS)
+    if asked := re.fullmatch(r"bytes=(?!-$)(\d{0,18})-(\d{0,18})", request.headers.get("Range", "")):
+        first = int(asked[1]) if asked[1] else max(0, size - int(asked[2]))
+        last = min(last, int(asked[2])) if asked[1] and asked[2] else last
+        if first > last:
+            return HttpResponse(status=416, headers={"Content-Range": f"bytes */{size}"})
+        headers["Content-Range"] = f"bytes {first}-{last}/{size}"
+    content = SlicedFile(default_storage.open(path), first, last)
+    response = FileResponse(content, status=206 if asked else 200, content_type=media_type, headers=headers)
+    response.block_size = 1 << 16
+    response["Content-Length"] = last - first + 1
+    return response
+
+
+@require_safe
+def health(request: HttpRequest) -> HttpResponse:
+    Study.objects.exists()
+    return HttpResponse("ok\n", content_type="text/plain")

@@ -1,0 +1,55 @@
+"""Answers participants' requests before the admin's sessions, logins and CSRF check, none of which they use."""
+
+import logging
+from collections.abc import Callable
+
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent
+from django.db import DatabaseError, InterfaceError, connection
+from django.http import Http404, HttpRequest, HttpResponseBase
+from django.urls import resolve
+
+from studyplatform.models import Participant
+from studyplatform.participant.pages import notice
+
+View = Callable[[HttpRequest], HttpResponseBase]
+_PATHS = ("/p/", "/s/", "/media/", "/health")
+_HEADERS = {
+    # Panels may show a study in a frame, so there is no frame-ancestors.
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
+    "form-action 'self'",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "X-Robots-Tag": "noindex",
+    "Cache-Control": "no-store",
+}
+logger = logging.getLogger(__name__)
+
+
+def participant_pages(get_response: View) -> View:
+    def respond(request: HttpRequest) -> HttpResponseBase:
+        if not request.path_info.startswith(_PATHS):
+            return get_response(request)
+        response = _answer(request)
+        for name, value in _HEADERS.items():
+            response.headers.setdefault(name, value)
+        if not response.streaming:
+            response["Content-Length"] = len(response.content)  # type: ignore[attr-defined]
+        return response
+
+    return respond
+
+
+def _answer(request: HttpRequest) -> HttpResponseBase:
+    try:
+        match = resolve(request.path_info, "studyplatform.participant.urls")
+        return match.func(request, **match.kwargs)
+    except (Http404, Participant.DoesNotExist):
+        return notice(request, "missing", 404)
+    except (RequestDataTooBig, TooManyFieldsSent):
+        return notice(request, "too_large", 413)
+    except (DatabaseError, InterfaceError):
+        logger.exception("The database refused a participant's request")
+        connection.close_if_unusable_or_obsolete()
+        response = notice(request, "unavailable", 503)
+        response["Retry-After"] = "2"
+        return response

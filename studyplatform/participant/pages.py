@@ -1,0 +1,127 @@
+"""Turns screens into HTML."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import escape
+
+from explainers.modalities import modalities
+from questionnaires.question import Posted
+from studyplatform.protocol.compiled import Outline, Shown
+from studyplatform.protocol.page import Page
+from studyplatform.protocol.placeholders import GAP, without_gaps
+from studyplatform.protocol.when import Facts
+from studyplatform.protocol.words import built_in_words
+from studyplatform.static_files import static_url
+
+_templates = Environment(
+    loader=FileSystemLoader(Path(__file__).parent / "templates"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.globals |= {"static": static_url, "modalities": modalities}
+_templates.filters["json"] = json.dumps
+_SCRIPT_WORDS = ("wait", "time_left", "time_short", "saving", "retrying", "offline", "moved_on")
+
+
+@dataclass(frozen=True)
+class Viewer:
+    """Whom a page is for."""
+
+    outline: Outline | None = None
+    facts: Facts = field(default_factory=dict)
+    # What actions have left, by the key of the shown item.
+    state: Mapping[str, Any] = field(default_factory=dict)
+    # Their own address, once they have one.
+    home: str = ""
+    is_preview: bool = False
+    has_consented: bool = False
+
+    @property
+    def words(self) -> Mapping[str, str]:
+        return self.outline.words if self.outline else built_in_words()
+
+    def visible(self, items: Iterable[Shown]) -> Iterator[Shown]:
+        for item in items:
+            if item.when.holds(self.facts):
+                yield item
+                if self.state.get(item.key):
+                    yield from self.visible(item.inside)
+
+    def styles(self, items: Iterable[Shown]) -> list[str]:
+        kinds = (modalities()[item.modality] for item in self.visible(items) if item.modality)
+        return list(dict.fromkeys(static_url(f"modalities/{name}") for kind in kinds for name in kind.styles))
+
+    def render(self, template: str, **values: Any) -> str:
+        html = _templates.get_template(template).render(values, viewer=self, outline=self.outline, words=self.words)
+        # One pass over the finished page, so that what fills a gap is never read as another.
+        return GAP.sub(lambda gap: escape(self.outline.text(gap[1], self.facts) if self.outline else ""), html)
+
+
+@dataclass(frozen=True)
+class Form:
+    """What a step's form holds besides the screen."""
+
+    action: str
+    # From 0 to 1.
+    progress: float = 0
+    # How long ago the server's clock started.
+    seconds: float = 0
+    hidden: Mapping[str, str] = field(default_factory=dict)
+    # None until something was posted.
+    typed: Posted | None = None
+    errors: Mapping[str, str] = field(default_factory=dict)
+    notice: str = ""
+
+
+def step_html(viewer: Viewer, page: Page, form: Form) -> str:
+    screen, words = page.screen, viewer.words
+    typed = page.carried() if form.typed is None else form.typed
+    typed = {name: [without_gaps(value) for value in values] for name, values in typed.items()}
+    items = [*screen.show, *(item for reference in page.references for item in reference.show)]
+    kinds = [modalities()[item.modality] for item in _offered(screen.show, page.facts) if item.modality]
+    return viewer.render(
+        "step.html",
+        page=page,
+        screen=screen,
+        form=form,
+        questions=[one.question.html(typed, words, form.errors.get(one.question.id, "")) for one in page.questions],
+        styles=viewer.styles(items),
+        wide=screen.layout == "side" or any(kind.wide for kind in kinds),
+        script_words={name: words[f"page.{name}"] for name in _SCRIPT_WORDS},
+    )
+
+
+def _offered(items: Sequence[Shown], facts: Facts) -> Iterator[Shown]:
+    for item in items:
+        if item.when.holds(facts):
+            yield item
+            yield from _offered(item.inside, facts)
+
+
+def from_script(request: HttpRequest) -> bool:
+    """The page's script posts in the background, so that a failed save leaves the answers on screen."""
+    return request.headers.get("Accept") == "application/json"
+
+
+def onward(request: HttpRequest, address: str) -> HttpResponse:
+    if from_script(request):
+        return JsonResponse({"next": address})
+    return HttpResponse(status=303, headers={"Location": address})
+
+
+def notice(request: HttpRequest, name: str, status: int, outline: Outline | None = None, text: str = "") -> HttpResponse:
+    """A page that only says why there is no step."""
+    viewer = Viewer(outline)
+    title, text = viewer.words[f"{name}.title"], text or viewer.words[f"{name}.text"]
+    if from_script(request):
+        return JsonResponse({"notice": f"{title}. {text}"}, status=status)
+    return HttpResponse(viewer.render("notice.html", title=title, text=text), status=status)

@@ -1,0 +1,55 @@
+// A step's clock. It is monotonic, starts once the step is painted, and after a reload goes on from the server's time.
+
+export class Clock {
+  #before;
+  #started = null;
+  #hidden = 0;
+  #hiddenSince = null;
+
+  constructor(secondsBefore) {
+    this.#before = secondsBefore;
+    document.addEventListener("visibilitychange", () => {
+      this.#hidden = this.hiddenSeconds;
+      this.#hiddenSince = document.hidden && this.#started !== null ? performance.now() : null;
+    });
+  }
+
+  // The second frame begins only when the first is on screen.
+  async start() {
+    await new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)));
+    this.#started = performance.now();
+  }
+
+  get seconds() {
+    return this.#before + (this.#started === null ? 0 : (performance.now() - this.#started) / 1000);
+  }
+
+  get hiddenSeconds() {
+    return this.#hidden + (this.#hiddenSince === null ? 0 : (performance.now() - this.#hiddenSince) / 1000);
+  }
+}
+
+// Shows the least and the most time, and calls `timeUp` at the limit.
+export function countDown(form, clock, words, timeUp) {
+  const [least, most] = [Number(form.dataset.least), Number(form.dataset.most)];
+  if (!least && !most) return;
+  const button = form.querySelector(".onward button");
+  const wait = form.querySelector("[data-wait]");
+  const timer = form.querySelector(".timer");
+  const tick = () => {
+    const early = Math.ceil(least - clock.seconds);
+    button.setAttribute("aria-disabled", early > 0);
+    wait.textContent = early > 0 ? words.wait.replace("{seconds}", early) : "";
+    if (!most) return;
+    const left = Math.max(0, Math.ceil(most - clock.seconds));
+    const time = `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`;
+    timer.textContent = words.time_left.replace("{time}", time);
+    if (left <= 10 && most > 20 && !timer.classList.contains("short")) {
+      timer.classList.add("short");
+      form.querySelector(".onward [role=status]").textContent = words.time_short;
+    }
+    if (left === 0) timeUp();
+  };
+  tick();
+  setInterval(tick, 100);
+}
