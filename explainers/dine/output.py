@@ -118,11 +118,13 @@ def _curves(scenario: Scenario) -> dict[str, Any]:
 
 
 def _warnings(scenario: Scenario, parts: Collection[str], even: list[float | None]) -> Iterator[str]:
+    yield from scenario.warnings
     steps = len(scenario.trace)
     if "extrema" in parts and (without := np.isnan(scenario.trace.next_value[:, 0, 0]).sum()):
         yield f"{without:,} of {steps:,} steps have no next_value, so they can have no extremum."
     if "evenness" in parts and (once := even.count(None)):
-        yield f"Evenness is null at {once:,} of {steps:,} steps, whose state was seen once. Lower `bins` or set `bin_by`."
+        remedy = "Lower `bins` or set `bin_by`."
+        yield f"Evenness is null at {once:,} of {steps:,} steps, whose state was seen once. {remedy}"
 
 
 def _rounded(values: np.ndarray, digits: int) -> list[Any]:

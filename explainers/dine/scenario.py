@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from explainers.dine import tuning
+from explainers.dine import elements, tuning
 from explainers.dine.asking import choose_window
 from explainers.dine.options import ScenarioOptions
 from explainers.dine.trace import Trace
@@ -19,6 +19,8 @@ class Scenario:
     # The file's whole trace, and the rows of it that `trace` holds.
     whole: Trace
     shown: slice
+    # What the researcher should know about the tuning.
+    warnings: tuple[str, ...]
 
 
 def cut(whole: Trace, options: ScenarioOptions) -> Scenario:
@@ -39,4 +41,13 @@ def cut(whole: Trace, options: ScenarioOptions) -> Scenario:
     if kept := options.variables:
         places = whole.places(whole.variables[:kept] if isinstance(kept, int) else kept, "variables")
         trace = replace(trace, variables=tuple(whole.variables[i] for i in places), state=trace.state[:, places])
-    return Scenario(trace, rho, phi, whole, shown)
+    counts = {
+        "wanted_uncertain": (wanted, len(elements.uncertain(trace, rho))),
+        "wanted_extrema": (options.wanted_extrema, np.count_nonzero(elements.extrema(trace, phi))),
+    }
+    missed = tuple(
+        f"`{option}` is {asked:,}, but the nearest that any threshold gives is {count:,}."
+        for option, (asked, count) in counts.items()
+        if asked not in (None, count)
+    )
+    return Scenario(trace, rho, phi, whole, shown, missed)

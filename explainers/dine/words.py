@@ -72,7 +72,7 @@ WORDS = {
     "dine.relative.title": "Relative dominance",
     "dine.relative.about": "What each goal gains over its least favourite action.",
     "dine.evenness.title": "Evenness",
-    "dine.evenness.about": "Evenness is 0 where the agent always acts alike in such a state, and 1 where it varies most.",
+    "dine.evenness.about": "Evenness is 0 where the agent always acts alike in such a state, and 1 if it varies most.",
     "dine.evenness.missing": "seen once",
     "dine.list.title": "List of the elements",
     "dine.list.show": "Show",
@@ -98,7 +98,7 @@ def listed(words: Mapping[str, str], items: Sequence[str]) -> str:
 
 
 def contrast(words: Mapping[str, str], channel: str, action: str, taken: str, reasons: Mapping[str, float]) -> str:
-    """The contrastive text. The dashboard's script writes the same sentence, so that a long trace need not carry each one."""
+    """The contrastive text. The dashboard's script writes the same sentence, which keeps a long trace's page small."""
     gaps = {"channel": channel, "action": action, "taken": taken}
     if not reasons:
         return fill(words["dine.contrastive.no_reason"], **gaps)
