@@ -21,4 +21,12 @@ def main() -> None:
             prepare()
     except ImproperlyConfigured as error:
         sys.exit(str(error))
-    execute_from_command_line(["studyplatform", *sys.argv[1:]])
+    try:
+        execute_from_command_line(["studyplatform", *sys.argv[1:]])
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader, such as `head`, has seen enough. Python would complain again as it flushes on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(130)

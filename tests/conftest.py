@@ -1,9 +1,14 @@
 import os
 import shutil
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
+from django.utils import timezone
 from hypothesis import HealthCheck, settings
+
+from tests.support import postgresql
+from tests.support.installation import Installation
 
 ROOT = Path(__file__).parent.parent
 NO_SHARED = "../shared is absent"
@@ -12,6 +17,67 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("django_db") or {"db", "transactional_db"} & set(item.fixturenames):
+            item.add_marker("database")
+        if "chromium" in item.fixturenames:
+            item.add_marker("browser")
+
+
+def _refuse_skip(report):
+    """With STUDYPLATFORM_NO_SKIPS, as in CI, only a missing ../shared excuses a test."""
+    if report.skipped and os.environ.get("STUDYPLATFORM_NO_SKIPS") and NO_SHARED not in str(report.longrepr):
+        report.outcome, report.longrepr = "failed", f"Skipped, which is not allowed here: {report.longrepr}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _refuse_skip((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _refuse_skip((yield))
+
+
+@pytest.fixture
+def wait(monkeypatch):
+    """Stops the server's clock in this process; `wait(seconds)` moves it on."""
+    now = timezone.now()
+
+    def move(seconds):
+        nonlocal now
+        now += timedelta(seconds=seconds)
+
+    monkeypatch.setattr(timezone, "now", lambda: now)
+    return move
+
+
+@pytest.fixture
+def installation(tmp_path):
+    """On PostgreSQL too, if the test is marked `database`."""
+    return Installation(tmp_path, os.environ.get("TEST_DATABASE_URL", ""))
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """A running production server that a module's tests share; `site.installation` runs its commands."""
+    with Installation(tmp_path_factory.mktemp("site"), os.environ.get("TEST_DATABASE_URL", "")).serving() as server:
+        yield server
+
+
+@pytest.fixture
+def cluster():
+    """A PostgreSQL cluster that the test may stop and start."""
+    if not postgresql.programs():
+        pytest.skip(postgresql.MISSING)
+    with postgresql.cluster() as running:
+        yield running
 
 
 @pytest.fixture(scope="session")

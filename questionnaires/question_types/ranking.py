@@ -46,7 +46,9 @@ class Ranking(OptionQuestion):
 
     def rule_problem(self, rule: Rule) -> str | None:
         if rule is not self.correct and (rule.values or rule.bounds):
-            return f"a ranking holds every option; a `when` can test a rank, such as {self.id}_{self.outputs()[1].suffix}"
+            return (
+                f"a ranking holds every option; a `when` can test a rank, such as {self.id}_{self.outputs()[1].suffix}"
+            )
         return super().rule_problem(rule)
 
     def problems(self) -> Iterator[tuple[str, str]]:

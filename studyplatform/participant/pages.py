@@ -118,7 +118,9 @@ def onward(request: HttpRequest, address: str) -> HttpResponse:
     return HttpResponse(status=303, headers={"Location": address})
 
 
-def notice(request: HttpRequest, name: str, status: int, outline: Outline | None = None, text: str = "") -> HttpResponse:
+def notice(
+    request: HttpRequest, name: str, status: int, outline: Outline | None = None, text: str = ""
+) -> HttpResponse:
     """A page that only says why there is no step."""
     viewer = Viewer(outline)
     title, text = viewer.words[f"{name}.title"], text or viewer.words[f"{name}.text"]

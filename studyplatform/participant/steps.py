@@ -97,7 +97,9 @@ def _last_page(participant: Participant) -> HttpResponse:
     took_part = participant.consented_at is not None or outline.consent_screen is None
     debrief = outline.debrief if took_part else []
     # No step is left to take a button's action, so all is in view.
-    viewer = replace(viewer_of(participant), state={one.key: True for top in debrief for one in top.walk() if one.button})
+    viewer = replace(
+        viewer_of(participant), state={one.key: True for top in debrief for one in top.walk() if one.button}
+    )
     html = viewer.render(
         "end.html",
         outcome=outcome,

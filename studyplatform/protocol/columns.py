@@ -103,4 +103,9 @@ PANEL_COLUMNS = [
     Column("panel_details", "All the panel's parameters", "text", "parameter", free_text=True, note="JSON."),
 ]
 # No question or factor can have these names.
-RESERVED = {*(column.name for column in record_columns(design_columns([], {}))), "simulated", "panel_id", "panel_details"}
+RESERVED = {
+    *(column.name for column in record_columns(design_columns([], {}))),
+    "simulated",
+    "panel_id",
+    "panel_details",
+}

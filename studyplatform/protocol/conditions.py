@@ -20,7 +20,9 @@ def conditions_of(study: StudyFile, problems: Problems) -> list[Condition]:
     all_levels = [level for levels in study.factors.values() for level in levels]
     for key in ratio:
         if key not in crossed and all_levels.count(key) != 1:
-            cause = "is a level of two factors; name whole conditions" if key in all_levels else "is no condition or level"
+            cause = (
+                "is a level of two factors; name whole conditions" if key in all_levels else "is no condition or level"
+            )
             problems.add(("assignment", "ratio", key), f"{key!r} {cause}{suggest(key, [*crossed, *all_levels])}")
     conditions = [
         Condition(

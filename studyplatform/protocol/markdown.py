@@ -21,7 +21,9 @@ def to_html(text: str, image_url: Callable[[str], str], *, inline: bool = False)
         if token.type == "image":
             source = unquote(str(token.attrs["src"]))
             if re.match(r"\w+:|//", source):
-                raise InputError(f"the image {source!r:.80} must be a file in the study's folder: pages load no other site")
+                raise InputError(
+                    f"the image {source!r:.80} must be a file in the study's folder: pages load no other site"
+                )
             token.attrs["src"] = image_url(source)
     html = _markdown.renderer.render(tokens, _markdown.options, {})
     # A link opens beside the study, so that nobody loses their place.

@@ -75,7 +75,9 @@ def _texts(build: Builder) -> dict[str, list[Variant]]:
         for index, variant in enumerate(variants):
             if "{{" in variant.text:
                 build.problems.add((*scope.path, index, "text"), "a phrase cannot hold a placeholder")
-        texts[name] = [Variant(text=one.text, when=build.when(one.when, scope.at(i))[0]) for i, one in enumerate(variants)]
+        texts[name] = [
+            Variant(text=one.text, when=build.when(one.when, scope.at(i))[0]) for i, one in enumerate(variants)
+        ]
     return texts
 
 
@@ -127,7 +129,7 @@ def _check_assignment(order: list[str], consent: str | None, build: Builder) -> 
         with build.reporting(scope := Scope(("assignment", "stratify_by"))):
             like = build.fact(name, scope).like
             asking = [id for id in order if name in [asked.column for asked in build.screens[id].questions]]
-            if like and not (asking and like.outputs()[0].kind in ("category", "boolean") or like.outputs()[0].values):
+            if like and not ((asking and like.outputs()[0].kind in ("category", "boolean")) or like.outputs()[0].values):
                 build.problems.add(scope.path, "must be a choice, a rating or a tick, so that it has few values")
             before += asking
     nodes = list(_nodes_in(ROOT, build))
@@ -170,6 +172,8 @@ def modalities_by_condition(build: Builder, outline: Outline) -> dict[str, list[
     places = [(screen.show, build.scopes[id].gate) for id, screen in build.screens.items()]
     places += [(reference.show, reference.when) for reference in outline.references]
     return {
-        condition.name: list(dict.fromkeys(name for items, gate in places for name in shown(items, gate, condition.levels)))
+        condition.name: list(
+            dict.fromkeys(name for items, gate in places for name in shown(items, gate, condition.levels))
+        )
         for condition in build.conditions
     }

@@ -93,7 +93,9 @@ class Page:
         rules = ((asked.question.screen_out, answers[asked.question.id]) for asked in self.questions)
         return "screened_out" if any(rule and rule.holds(answer) for rule, answer in rules) else None
 
-    def learned(self, answers: Mapping[str, Any], correct: bool | None, seconds: float, timed_out: bool) -> dict[str, Any]:
+    def learned(
+        self, answers: Mapping[str, Any], correct: bool | None, seconds: float, timed_out: bool
+    ) -> dict[str, Any]:
         """The facts from this screen that later ones need."""
         found: dict[str, Any] = {}
         extra: dict[str, Any] = {}

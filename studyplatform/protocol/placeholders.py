@@ -24,7 +24,9 @@ def without_gaps(text: str) -> str:
     return text.replace(OPEN, "\ufffd").replace(CLOSE, "\ufffd")
 
 
-def substitute(written: Any, path: Path, known: Mapping[str, Any], gap: Callable[[str], str], problems: Problems) -> Any:
+def substitute(
+    written: Any, path: Path, known: Mapping[str, Any], gap: Callable[[str], str], problems: Problems
+) -> Any:
     """`known` has what is settled now. `gap` gives a participant's fact its full name, or raises InputError."""
 
     def put(match: re.Match[str]) -> str:

@@ -18,7 +18,9 @@ def _options(entry: Mapping[str, Any], key: str) -> dict[str, Any]:
 
 def formulas(entries: Sequence[Mapping[str, Any]], tasks: Sequence[Task]) -> Iterator[tuple[Column, Formula]]:
     """The standard measures, and those that a study asks for."""
-    standard = sorted((name for name, kind in measures().items() if kind.standard), key=lambda name: name == "confidence")
+    standard = sorted(
+        (name for name, kind in measures().items() if kind.standard), key=lambda name: name == "confidence"
+    )
     for entry in [*({"measure": name} for name in standard), *entries] if tasks else ():
         yield from measures()[entry["measure"]].model_validate(_options(entry, "measure")).formulas(tasks)
 
@@ -36,7 +38,7 @@ def check_plans(build: Builder) -> None:
             build.problems.add(place, f"the trials table has a column {factor!r} already; choose another name")
 
     def check(kind: Any, entry: Any, scope: Scope) -> None:
-        for key, message in (checked.problems(codebook) if (checked := build.check(kind, entry, scope)) else ()):
+        for key, message in checked.problems(codebook) if (checked := build.check(kind, entry, scope)) else ():
             build.problems.add((*scope.path, key), message)
 
     for index, entry in enumerate(study.analysis):
@@ -79,4 +81,6 @@ def _check_coding(build: Builder) -> None:
             build.problems.add(scope.path, "needs a `rubric`, `codes` or `counts`")
         for name in scheme.questions:
             if name not in open_questions:
-                build.problems.add((*scope.path, "questions"), f"{name!r} is no text question{suggest(name, open_questions)}")
+                build.problems.add(
+                    (*scope.path, "questions"), f"{name!r} is no text question{suggest(name, open_questions)}"
+                )

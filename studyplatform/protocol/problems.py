@@ -109,7 +109,7 @@ def _within(written: Any, location: Path, error: ErrorDetails | None = None) -> 
     """The part of pydantic's location that is in the file: it also names the branches of unions."""
     place: list[str | int] = []
     for part in location:
-        if isinstance(written, Mapping) and part in written or isinstance(written, list) and isinstance(part, int):
+        if (isinstance(written, Mapping) and part in written) or (isinstance(written, list) and isinstance(part, int)):
             written = written[part]  # type: ignore[index]
             place.append(part)
         elif error and error["type"] == "missing" and part == location[-1]:

@@ -63,7 +63,10 @@ def _asked(checked: Question, column: str, scope: Scope, build: Builder, keyed: 
     for key, message in checked.problems():
         build.problems.add((*scope.path, key), message)
     if checked.correct and not keyed:
-        build.problems.add((*scope.path, "correct"), "only a task is scored; use `kind: task`, with `practice: true` if it should not count")
+        build.problems.add(
+            (*scope.path, "correct"),
+            "only a task is scored; use `kind: task`, with `practice: true` if it should not count",
+        )
     listed = "options" if hasattr(checked, "options") else "rows"
     gates = {}
     for index, choice in enumerate(checked.choices()):

@@ -47,7 +47,9 @@ class Repeat(Model):
     def scopes(self, step: Scope, build: Builder) -> dict[str, Scope]:
         """The step's scope each time, by the name of the row or levels."""
         place = step.at("repeat")
-        with build.reporting(place.at(next(key for key in ("table", "rows", "generator", "factor") if getattr(self, key)))):
+        with build.reporting(
+            place.at(next(key for key in ("table", "rows", "generator", "factor") if getattr(self, key)))
+        ):
             if self.factor:
                 return self._over_levels(step, build)
             rows = self._rows(place, build)
@@ -90,7 +92,9 @@ class Repeat(Model):
 
 def _inside(step: Scope, part: str, suffix: str, **change: Any) -> Scope:
     id = f"{step.id}.{part}"
-    return replace(step, id=id, prefix=f"{id}.", name=f"{step.name}_{suffix}", suffixes=(*step.suffixes, suffix), **change)
+    return replace(
+        step, id=id, prefix=f"{id}.", name=f"{step.name}_{suffix}", suffixes=(*step.suffixes, suffix), **change
+    )
 
 
 def table_rows(name: str, build: Builder) -> dict[str, Row]:

@@ -14,7 +14,7 @@ from questionnaires.fields import Id, Markdown, Model, Text, Value, When
 MOST_CONDITIONS = 256
 
 
-def Each(kind: str) -> Any:  # noqa: N802
+def Each(kind: str) -> Any:
     """Marks a list whose entries are checked one by one, so that the generated schema can name their kinds."""
     return Field(json_schema_extra={"each": kind})
 

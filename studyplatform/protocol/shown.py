@@ -71,7 +71,9 @@ class VideoItem(Item):
 
     def build(self, scope: Scope, build: Builder) -> Shown:
         track = Markup('<track kind="captions" src="{}" srclang="{}" default>')
-        subtitles = track.format(build.assets.url(self.subtitles, "text"), build.study.language) if self.subtitles else ""
+        subtitles = (
+            track.format(build.assets.url(self.subtitles, "text"), build.study.language) if self.subtitles else ""
+        )
         video = Markup('<video controls playsinline preload="auto" src="{}">{}</video>')
         return _figure(video.format(build.assets.url(self.video, "video"), subtitles), self.caption)
 
@@ -106,7 +108,9 @@ class ModalityItem(Item):
                 if modality:
                     built = modality.build(build.source(self.asset, scope))
                     build.parts |= built.parts
-                    return Shown(html=built.html, modality=self.modality, private=built.private, parts=list(built.parts))
+                    return Shown(
+                        html=built.html, modality=self.modality, private=built.private, parts=list(built.parts)
+                    )
         return None
 
 

@@ -75,7 +75,7 @@ def submit(token: str, screen: str, posted: Posted, clock: Clock, now: datetime)
 def examine(page: Page, posted: Posted, clock: Clock, server_seconds: float) -> tuple[Reading, Timing]:
     screen, words = page.screen, page.outline.words
     reading, taken = page.read(posted), timing(clock, server_seconds, screen.max_seconds)
-    if taken.timed_out or not reading.errors and page.outcome(reading.answers) == "declined":
+    if taken.timed_out or (not reading.errors and page.outcome(reading.answers) == "declined"):
         return reading, taken
     if server_seconds < screen.min_seconds:
         raise Rejected(reading.errors, words["page.too_early"])
@@ -95,7 +95,9 @@ def store(page: Page, reading: Reading, clock: Clock, taken: Timing, held: Place
         if not taken.in_time and (entered := {id: a for id, a in reading.answers.items() if a not in (None, False)}):
             # Not answers, since nothing shows when they were entered; but not thrown away.
             kept = {"type": "after_limit", "client_id": f"after_limit:{participant.screens_done}", "detail": entered}
-            Event.objects.bulk_create([Event(participant=participant, screen=screen.id, received_at=now, **kept)], ignore_conflicts=True)
+            Event.objects.bulk_create(
+                [Event(participant=participant, screen=screen.id, received_at=now, **kept)], ignore_conflicts=True
+            )
     correct = page.is_correct(answers)
     correct = correct and not taken.timed_out
     Answer.objects.bulk_create(

@@ -87,7 +87,9 @@ def _describe(version: Version, plan: Sequence[Mapping[str, Any]]) -> dataset.Ve
         with default_storage.open(asset_path(sha256)) as file:
             return file.read()
 
-    assets = {name: partial(read, sha256) for name, sha256 in version.assets.order_by("id").values_list("name", "sha256")}
+    assets = {
+        name: partial(read, sha256) for name, sha256 in version.assets.order_by("id").values_list("name", "sha256")
+    }
     files: dict[str, Callable[[], bytes]] = {version.filename: version.document.encode, **assets}
     return dataset.Version(version.number, version.hash, version.published_at, plan, files)
 
@@ -113,7 +115,9 @@ class _Reader:
         self.now = now
         self.records = {one.id: Records(one.number, outline_of(one.id), codebook_of(one)) for one in versions}
         self.newest_first = list(self.records.values())[::-1]
-        self.people = pool.participants.filter(version__in=list(self.records)).defer("ahead", "facts", "state", "tallies")
+        self.people = pool.participants.filter(version__in=list(self.records)).defer(
+            "ahead", "facts", "state", "tallies"
+        )
 
     def tables(self, its_design: dataset.Design, panel_ids: bool) -> dict[str, Table]:
         factors = factor_columns([(records.outline, records.codebook) for records in self.newest_first])
@@ -182,7 +186,16 @@ class _Reader:
         for participant, records, rows in self._with(answers):
             code, number, asked = participant.code, records.number, records.asked
             for _, screen, id, value, order, position in rows:
-                yield code, number, screen, id, asked[screen, id][1], _text(_value(value)), order and _text(_value(order)), position
+                yield (
+                    code,
+                    number,
+                    screen,
+                    id,
+                    asked[screen, id][1],
+                    _text(_value(value)),
+                    order and _text(_value(order)),
+                    position,
+                )
 
     def _events(self) -> Iterator[Row]:
         events = Event.objects.values_list("participant", "screen", "type", "part", "detail", "seconds", "received_at")

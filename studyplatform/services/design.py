@@ -30,9 +30,20 @@ def merged_columns(newest_first: Iterable[Iterable[Column]]) -> list[Column]:
     for columns in newest_first:
         for older in columns:
             column = merged.setdefault(older.name, older)
-            if (older.kind, older.values, older.minimum, older.maximum) != (column.kind, column.values, column.minimum, column.maximum):
+            if (older.kind, older.values, older.minimum, older.maximum) != (
+                column.kind,
+                column.values,
+                column.minimum,
+                column.maximum,
+            ):
                 kinds = {older.kind, column.kind}
-                kind = column.kind if len(kinds) == 1 else "number" if kinds <= {"integer", "number", "boolean"} else "text"
+                kind = (
+                    column.kind
+                    if len(kinds) == 1
+                    else "number"
+                    if kinds <= {"integer", "number", "boolean"}
+                    else "text"
+                )
                 merged[older.name] = replace(
                     column,
                     kind=kind,  # type: ignore[arg-type]
@@ -53,7 +64,9 @@ def factor_columns(newest_first: Sequence[tuple[Outline, Codebook]]) -> list[Col
     return design_columns(list(conditions), merged_levels(codebook.factors for _, codebook in newest_first))
 
 
-def design(slug: str, title: str, versions: Sequence[Version], newest_first: Sequence[tuple[Outline, Codebook]]) -> Design:
+def design(
+    slug: str, title: str, versions: Sequence[Version], newest_first: Sequence[tuple[Outline, Codebook]]
+) -> Design:
     outline, codebook = newest_first[0]
     codebooks = [codebook for _, codebook in newest_first]
     weights = {one.name: one.weight for one in outline.conditions}

@@ -64,12 +64,18 @@ def _write(download: Download, folder: Path) -> Path:
             return file
         (inside := folder / "export").mkdir()
         files = exports()[download.format]().write(dataset, inside)
-    return files[0] if len(files) == 1 else Path(shutil.make_archive(str(folder / f"{name}-{download.format}"), "zip", inside))
+    return (
+        files[0]
+        if len(files) == 1
+        else Path(shutil.make_archive(str(folder / f"{name}-{download.format}"), "zip", inside))
+    )
 
 
 def discard_downloads(study: int) -> None:
     """Deletes every stored copy of the study's data."""
-    copies = Download.objects.filter(study=study, simulated=False, state__in=[Download.State.RUNNING, Download.State.READY])
+    copies = Download.objects.filter(
+        study=study, simulated=False, state__in=[Download.State.RUNNING, Download.State.READY]
+    )
     files = [name for name in copies.select_for_update().values_list("file", flat=True) if name]
     copies.update(state=Download.State.DISCARDED, file="", message="Deleted, since a participant's data were erased.")
     for name in files:

@@ -70,7 +70,9 @@ def _digest(study: Study, ticket: Ticket) -> str | None:
 def returning(study: Study, ticket: Ticket, kind: str = Pool.Kind.LIVE) -> Participant | None:
     """The participant that this visitor is already."""
     if digest := _digest(study, ticket):
-        return Participant.objects.filter(panel_id__pool__study=study, panel_id__pool__kind=kind, panel_id__digest=digest).first()
+        return Participant.objects.filter(
+            panel_id__pool__study=study, panel_id__pool__kind=kind, panel_id__digest=digest
+        ).first()
     return Participant.objects.filter(ticket=ticket.nonce).first()
 
 
@@ -103,7 +105,9 @@ def enrol(
             participant.flags = ["no_panel_id"]
         _admit(held, number, page.outline.seed if seed is None else seed)
         if digest := _digest(study, ticket):
-            PanelId.objects.create(participant=participant, pool_id=pool, digest=digest, ids={} if declined else ticket.ids)
+            PanelId.objects.create(
+                participant=participant, pool_id=pool, digest=digest, ids={} if declined else ticket.ids
+            )
         store(page, reading, clock, taken, held)
         held.settle()
         participant.save()
@@ -115,7 +119,9 @@ def start_preview(version: Version, condition: str | None, now: datetime) -> Par
     outline = outline_of(version.id)
     chosen = outline.condition(condition)
     if condition is not None and chosen is None:
-        raise InputError(f"There is no condition {condition!r}{suggest(condition, [one.name for one in outline.conditions])}")
+        raise InputError(
+            f"There is no condition {condition!r}{suggest(condition, [one.name for one in outline.conditions])}"
+        )
     participant = _newcomer(Pool.objects.get(study=version.study_id, kind=Pool.Kind.PREVIEW).id, version.id, now)
     participant.is_preview = True
     if chosen:

@@ -87,7 +87,7 @@ def act(token: str, action: Action, now: datetime) -> tuple[Participant, Shown, 
         seconds, limit = seconds_on_screen(participant, now), page.screen.max_seconds
         current = participant.is_active and participant.screen == action.step
         item = next((item for item in page.reachable() if item.key == action.item), None) if current else None
-        if item is None or not (item.button or item.modality) or limit and seconds > limit + 10 * DRIFT_SECONDS:
+        if item is None or not (item.button or item.modality) or (limit and seconds > limit + 10 * DRIFT_SECONDS):
             raise Rejected(notice=page.outline.words["page.moved_on"])
         if earlier := participant.events.filter(client_id=action.id, type="action").first():
             return participant, item, (earlier.detail or {}).get("reply")
@@ -97,7 +97,9 @@ def act(token: str, action: Action, now: datetime) -> tuple[Participant, Shown, 
         event = Event(client_id=action.id, screen=action.step, seconds=round(seconds, 3))
         if item.modality:
             try:
-                state, reply = modalities()[item.modality].act(item.private, participant.state.get(item.key), action.request)
+                state, reply = modalities()[item.modality].act(
+                    item.private, participant.state.get(item.key), action.request
+                )
             except explainers.errors.InputError as error:
                 raise Rejected(notice=str(error)) from None
             event.type, event.detail = "action", {"item": item.key, "request": action.request, "reply": reply}

@@ -42,7 +42,9 @@ class Places:
         pool = lock_pool(self.participant.pool_id)
         # Someone whose row is locked is active at this very moment, and waiting for them could deadlock.
         lapsed = pool.participants.filter(held_until__lt=self.now).exclude(token=self.participant.token)
-        if gone := list(lapsed.select_for_update(skip_locked=True, no_key=True).only("pool", "tallies", "condition")[:500]):
+        if gone := list(
+            lapsed.select_for_update(skip_locked=True, no_key=True).only("pool", "tallies", "condition")[:500]
+        ):
             for other in gone:
                 _count(pool, other, -1)
             Participant.objects.filter(id__in=[other.id for other in gone]).update(holds_place=False, held_until=None)
@@ -65,7 +67,9 @@ class Places:
             return conditions
         # An arm that a later version removed gets nobody new, and a target that it changed holds at once.
         newest = outline_of(Study.objects.values_list("current", flat=True).get(id=pool.study_id))
-        conditions = [later for one in conditions if (later := newest.condition(one.name)) and later.levels == one.levels] or conditions
+        conditions = [
+            later for one in conditions if (later := newest.condition(one.name)) and later.levels == one.levels
+        ] or conditions
         vacant = [one for one in conditions if one.target is None or self._taken(one) < one.target]
         if not vacant and not beyond_target:
             raise Full

@@ -34,7 +34,9 @@ def publish(compiled: CompiledStudy, now: datetime) -> tuple[Version, bool]:
     screens = {path: screen.model_dump_json() for path, screen in compiled.screens.items()}
     outline, codebook = compiled.outline.model_dump_json(), compiled.codebook.model_dump_json()
     with transaction.atomic():
-        study, _ = Study.objects.select_for_update(no_key=True).get_or_create(slug=compiled.slug, defaults={"created_at": now})
+        study, _ = Study.objects.select_for_update(no_key=True).get_or_create(
+            slug=compiled.slug, defaults={"created_at": now}
+        )
         Pool.objects.bulk_create([Pool(study=study, kind=kind) for kind in Pool.Kind.values], ignore_conflicts=True)
         version = study.versions.only("number", "hash", "study").order_by("number").last()
         added = version is None or version.hash != compiled.hash
@@ -49,7 +51,10 @@ def publish(compiled: CompiledStudy, now: datetime) -> tuple[Version, bool]:
                 published_at=now,
             )
             Screen.objects.bulk_create((Screen(version=version, path=p, content=c) for p, c in screens.items()), 500)
-            files = (Asset(version=version, name=a.name, sha256=a.sha256, size=a.size, public=a.public) for a in compiled.assets)
+            files = (
+                Asset(version=version, name=a.name, sha256=a.sha256, size=a.size, public=a.public)
+                for a in compiled.assets
+            )
             Asset.objects.bulk_create(files, 500)
         study.title, study.current, study.state = compiled.title, version, Study.State.OPEN
         study.save()

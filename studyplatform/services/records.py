@@ -37,7 +37,12 @@ class Records:
 
     def who(self, participant: Participant) -> dict[str, Cell]:
         levels = self.levels.get(participant.condition, {})
-        return {"participant": participant.code, "version": self.number, "condition": participant.condition or None, **levels}
+        return {
+            "participant": participant.code,
+            "version": self.number,
+            "condition": participant.condition or None,
+            **levels,
+        }
 
     def answer_cells(self, answers: Iterable[tuple[str, str, Any]]) -> dict[str, Cell]:
         cells: dict[str, Cell] = {}

@@ -36,9 +36,15 @@ def simulate(study: Study, count: int, seed: int, behaviour: Behaviour, now: dat
     known = dict.fromkeys(name for one in conditions for name in (one.name, *one.levels.values()))
     if unknown := [name for name in behaviour.effects if name not in known]:
         raise InputError(f"{study.slug} has no level or condition {unknown[0]!r}{suggest(unknown[0], known)}")
+    return _people(study, count, seed, behaviour, now)
+
+
+def _people(study: Study, count: int, seed: int, behaviour: Behaviour, now: datetime) -> Iterator[Participant]:
     earlier = study.pools.get(kind=Pool.Kind.SIMULATED).enrolled
     for number in range(count):
-        person = _Person(Random(f"{seed}:{earlier + number}"), behaviour, now - timedelta(days=1, minutes=count - number))
+        person = _Person(
+            Random(f"{seed}:{earlier + number}"), behaviour, now - timedelta(days=1, minutes=count - number)
+        )
         # One commit a person, not one a page.
         with transaction.atomic():
             participant = person.take(study, seed)
@@ -82,7 +88,9 @@ class _Person:
         events = []
         for item in page.reachable():
             if item.button and (item.required or self.random.random() < 0.7):
-                interaction.act(participant.token, interaction.Action(id=secrets.token_hex(), step=step, item=item.key), self.now)
+                interaction.act(
+                    participant.token, interaction.Action(id=secrets.token_hex(), step=step, item=item.key), self.now
+                )
                 participant.state[item.key] = True
             for part in self.random.sample(item.parts, self.random.randint(0, min(4, len(item.parts)))):
                 events.append(interaction.Logged(id=secrets.token_hex(), step=step, type="hover", part=part, seconds=0))

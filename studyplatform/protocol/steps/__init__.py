@@ -36,7 +36,9 @@ def step_kinds() -> dict[str, type[Step]]:
 def compile_steps(written: Sequence[Any], order: Order, scope: Scope, build: Builder) -> dict[str, str | None]:
     """The node of each step, by its id."""
     nodes = (_step(entry, scope.at(index), build) for index, entry in enumerate(written))
-    ids = [str(entry.get("id", index)) if isinstance(entry, dict) else str(index) for index, entry in enumerate(written)]
+    ids = [
+        str(entry.get("id", index)) if isinstance(entry, dict) else str(index) for index, entry in enumerate(written)
+    ]
     return dict(zip(ids, in_order(nodes, order, build), strict=True))
 
 

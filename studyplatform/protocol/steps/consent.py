@@ -23,7 +23,9 @@ class Consent(ScreenStep):
 
     def compile(self, scope: Scope, build: Builder) -> list[str]:
         if len(scope.steps) > 1 or scope.suffixes or scope.gate.names:
-            build.problems.add(scope.path, "everyone is asked for consent once, so it takes no `when`, `repeat` or group")
+            build.problems.add(
+                scope.path, "everyone is asked for consent once, so it takes no `when`, `repeat` or group"
+            )
         if not self.model_fields_set & {"text", "show"}:
             build.problems.add(scope.path, "needs the `text` that participants agree to")
         words = build.words

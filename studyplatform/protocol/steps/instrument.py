@@ -112,4 +112,6 @@ class Instrument(ScreenStep):
             build.declare(local, score.column, stand_in(local, Output("number", minimum=low, maximum=high)), scope)
         build.scores += scores
         columns = tuple(score.column for score in scores)
-        build.scales.append(dataset.Scale(scope.name, scale.name, scale.citation, "study" if own else "paraphrased", columns))
+        build.scales.append(
+            dataset.Scale(scope.name, scale.name, scale.citation, "study" if own else "paraphrased", columns)
+        )

@@ -13,7 +13,7 @@ from studyplatform.protocol.compiled import Asked, ScoredTask, Screen, Shown
 from studyplatform.protocol.questions import ask, readable, stand_in
 from studyplatform.protocol.schema import ShownItems
 from studyplatform.protocol.shown import numbered, prose, show
-from studyplatform.protocol.steps._screen import QuestionStep, Questions
+from studyplatform.protocol.steps._screen import Questions, QuestionStep
 from studyplatform.protocol.when import test
 
 
@@ -38,7 +38,9 @@ class Confidence(Model):
         scope = replace(scope.at("confidence"), id=f"{scope.id}.confidence")
         first = len(build.columns)
         questions = ask([rating], scope, build, own=True)
-        build.columns[first:] = [replace(c, role="task", label=f"{scope.name}: confidence") for c in build.columns[first:]]
+        build.columns[first:] = [
+            replace(c, role="task", label=f"{scope.name}: confidence") for c in build.columns[first:]
+        ]
         return build.add_screen(Screen(id=scope.id, questions=questions), scope)
 
 
@@ -76,7 +78,13 @@ class Task(QuestionStep):
     def _short_forms(cls, written: Any) -> Any:
         if isinstance(written, bool):
             return {} if written else None
-        return {"points": written} if isinstance(written, int) else {"text": written} if isinstance(written, str) else written
+        return (
+            {"points": written}
+            if isinstance(written, int)
+            else {"text": written}
+            if isinstance(written, str)
+            else written
+        )
 
     def compile(self, scope: Scope, build: Builder) -> list[str]:
         nodes = [self._notice(self.notice, scope, build)] if self.notice else []
@@ -93,7 +101,9 @@ class Task(QuestionStep):
     def _record(self, scores: list[str], scope: Scope, build: Builder) -> None:
         points = self.confidence.points if self.confidence else None
         title = readable(self.title)
-        task = dataset.Task(scope.name, self.id, title, self.task_group, scope.item, scope.levels, points, self.max_seconds)
+        task = dataset.Task(
+            scope.name, self.id, title, self.task_group, scope.item, scope.levels, points, self.max_seconds
+        )
         build.tasks.append(ScoredTask(task=task, screen=scope.id, practice=self.practice))
         build.add_columns(task_columns(scope.name, scope.id), scope)
         seconds = Output("number", minimum=0, maximum=self.max_seconds)
@@ -123,7 +133,9 @@ class Task(QuestionStep):
         for asked in [] if feedback.wrong else questions:
             if (answer := asked.question.right_answer()) is not None:
                 key = words["task.key"].format(answer=asked.question.in_words(answer))
-                html = Markup('<div class="prose key">{}<p><b>{}</b></p></div>').format(Markup(asked.question.prompt), key)
+                html = Markup('<div class="prose key">{}<p><b>{}</b></p></div>').format(
+                    Markup(asked.question.prompt), key
+                )
                 items.append(Shown(html=html, when=wrong & asked.when))
         items += show(written["show"], place.at("show"), build)
         return build.add_screen(Screen(id=f"{scope.id}.feedback", title=self.title, show=numbered(items)), scope)

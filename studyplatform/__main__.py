@@ -1,0 +1,3 @@
+from studyplatform.cli import main
+
+main()

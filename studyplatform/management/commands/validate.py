@@ -1,0 +1,20 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from studyplatform.management.base import PlatformCommand, counted
+from studyplatform.protocol.compiler import compile_file
+
+
+class Command(PlatformCommand):
+    help = "Checks a study file and its assets, and lists every mistake with its line."
+    needs_database = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path, metavar="FILE")
+
+    def handle(self, *args: Any, file: Path, **options: Any) -> None:
+        study = compile_file(file)
+        sizes = {"condition": study.outline.conditions, "screen": study.screens, "asset": study.assets}
+        self.stdout.write(f"{file} is valid: {', '.join(counted(len(its), name) for name, its in sizes.items())}.")

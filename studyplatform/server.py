@@ -1,0 +1,107 @@
+"""The production server: granian's web workers, and a job worker that is started again whenever it dies."""
+
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+from django.conf import settings
+from django.db import connections
+from granian import Granian
+from granian.constants import HTTPModes, Interfaces
+from granian.log import LogLevels
+
+from studyplatform.errors import InputError
+
+# Python runs one thread at a time, so more would only wait. A few let one commit while another renders.
+THREADS = 4
+# Open connections a worker, idle ones included.
+MOST_CONNECTIONS = 8192
+
+
+def address_of(host: str, port: int) -> str:
+    host = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    return settings.PUBLIC_URL or f"http://{host}:{port}"
+
+
+def check_port(host: str, port: int) -> str:
+    """Gives the host's address. granian shares a port that is in use, so two servers would each get half the visits."""
+    try:
+        family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        socket.create_server(address, family=family).close()
+    except (OSError, UnicodeError) as error:
+        cause = os.strerror(code) if (code := getattr(error, "errno", None) or 0) > 0 else "there is no such address"
+        raise InputError(f"Cannot listen on {host}, port {port}: {cause}. Choose another --host or --port.") from None
+    return str(address[0])
+
+
+def serve(address: str, port: int, workers: int, *, jobs: bool = True) -> None:
+    server = Granian(
+        "studyplatform.wsgi:application",
+        address=address,
+        port=port,
+        interface=Interfaces.WSGI,
+        http=HTTPModes.http1,
+        websockets=False,
+        workers=workers,
+        blocking_threads=THREADS,
+        backlog=4096,
+        backpressure=MOST_CONNECTIONS,
+        respawn_failed_workers=True,
+        workers_kill_timeout=10,
+        log_level=LogLevels.error,
+        log_dictconfig={
+            "formatters": settings.LOGGING["formatters"],
+            "handlers": settings.LOGGING["handlers"],
+            "loggers": {"_granian": {"handlers": ["stderr"], "propagate": False}},
+        },
+    )
+    # Workers are forked, and must not share a connection.
+    connections.close_all()
+    with _job_worker() if jobs else nullcontext():
+        server.serve(target_loader=_application, wrap_loader=False)
+
+
+def _application() -> Callable[..., Any]:
+    from studyplatform.wsgi import application
+
+    exit_with_parent()
+    return application
+
+
+def exit_with_parent() -> None:
+    """A server that is killed outright must leave no worker holding its port."""
+    parent = os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.25)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def _job_worker() -> Iterator[None]:
+    stopping = threading.Event()
+
+    def keep_running() -> None:
+        while not stopping.is_set():
+            with subprocess.Popen([sys.executable, "-m", "studyplatform", "jobs", "--with-parent"]) as worker:
+                while worker.poll() is None and not stopping.wait(0.25):
+                    pass
+                worker.kill()
+            stopping.wait(1)
+
+    supervisor = threading.Thread(target=keep_running, daemon=True)
+    supervisor.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        supervisor.join()
