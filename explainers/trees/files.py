@@ -14,6 +14,7 @@ MAX_LEAVES = 20_000
 MAX_DEPTH = 96
 MAX_NAMES = 2_000
 MAX_NAME_LENGTH = 200
+_NUMERIC_SPLIT = dict.fromkeys(("feature", "threshold", "le", "gt"))
 
 
 def read_tree(data: bytes) -> Tree:
@@ -54,26 +55,26 @@ def from_json(document: Any) -> Tree:
     classes = _names(document["classes"], "classes")
     if not isinstance(note := document.get("note", ""), str):
         raise InputError("note: must be text")
-    by_name, known, leaves = {feature.name: feature for feature in features}, set(classes), 0
+    by_name, known, leaves = {item.name: item for item in features}, {name: Leaf(name) for name in classes}, 0
 
     def node(entry: Any, place: str, depth: int) -> Node:
         nonlocal leaves
         if isinstance(entry, dict) and "class" in entry:
-            _keys(entry, place, ("class",))
+            if len(entry) > 1:
+                _keys(entry, place, ("class",))
             if not isinstance(entry["class"], str) or entry["class"] not in known:
                 raise InputError(f"{place}: {unknown('class', entry['class'], classes)}")
             if (leaves := leaves + 1) > MAX_LEAVES:
                 raise InputError(f"a tree may have {MAX_LEAVES:,} leaves at most")
-            return Leaf(entry["class"])
+            return known[entry["class"]]
         if not isinstance(entry, dict) or "feature" not in entry:
             raise InputError(f"{place}: a node is an object with a 'class' or a 'feature', not {brief(entry)}")
         if depth == MAX_DEPTH:
             raise InputError(f"root: a tree may be {MAX_DEPTH} tests deep at most")
         if not isinstance(entry["feature"], str) or entry["feature"] not in by_name:
             raise InputError(f"{place}: {unknown('feature', entry['feature'], by_name)}")
-        test, sides = _test(entry, by_name[entry["feature"]], place)
-        yes, no = (node(entry[side], f"{place}.{side}", depth + 1) for side in sides)
-        return Split(test, yes, no)
+        test, (yes, no) = _test(entry, by_name[entry["feature"]], place)
+        return Split(test, node(entry[yes], f"{place}.{yes}", depth + 1), node(entry[no], f"{place}.{no}", depth + 1))
 
     return Tree(features, classes, node(document["root"], "root", 0), note)
 
@@ -104,7 +105,8 @@ def to_json(tree: Tree) -> dict[str, Any]:
 
 def _test(entry: dict[str, Any], feature: Feature, place: str) -> tuple[Test, tuple[str, str]]:
     if not feature.categories:
-        _keys(entry, place, ("feature", "threshold", "le", "gt"))
+        if entry.keys() != _NUMERIC_SPLIT.keys():
+            _keys(entry, place, tuple(_NUMERIC_SPLIT))
         return Test(feature.name, "<=", _number(entry["threshold"], f"{place}.threshold")), ("le", "gt")
     if "threshold" in entry:
         raise InputError(f"{place}: {feature.name!r} has categories, so it splits with 'categories', 'in' and 'not_in'")

@@ -2,7 +2,7 @@
 
 import difflib
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -83,11 +83,12 @@ class Feature:
         """The least and the greatest number that passes the tests. They cross if there is none."""
         low = -math.inf if self.min is None else self.min
         high = math.inf if self.max is None else self.max
-        for test in tests:
-            if test.op == "<=":
-                high = min(high, math.floor(test.value) if self.integer else test.value)
-            else:
-                low = max(low, math.floor(test.value) + 1 if self.integer else math.nextafter(test.value, math.inf))
+        for _, op, value in tests:
+            if op == ">":
+                if value >= low:
+                    low = math.floor(value) + 1 if self.integer else math.nextafter(value, math.inf)
+            elif value < high:
+                high = math.floor(value) if self.integer else value
         return low, high
 
     def opposite(self, test: Test) -> Test:
@@ -193,19 +194,32 @@ class Tree:
         """Every path that some input takes, from left to right."""
         return tuple(self.paths_given({}))
 
-    def paths_given(self, fixed: Instance) -> Iterator[Path]:
-        """The paths that are left once some features have checked values, with tests on the others alone."""
-        waiting: list[tuple[Node, Bounds, str]] = [(self.root, {}, "")]
-        while waiting:
-            node, bounds, turns = waiting.pop()
-            if isinstance(node, Leaf):
-                yield Path(sum(bounds.values(), ()), node.output, turns)
-            elif node.test.feature in fixed:
-                passed = node.test.holds(fixed[node.test.feature])
-                waiting.append((node.yes, bounds, turns + "y") if passed else (node.no, bounds, turns + "n"))
-            else:
-                for turn, child, narrowed in reversed(self._branches(node, bounds)):
-                    waiting.append((child, narrowed, turns + turn))
+    def paths_given(self, fixed: Instance, output: str | None = None) -> list[Path]:
+        """The paths that are left once some features have checked values, with tests on the others alone.
+
+        With `output`, only those that lead to it.
+        """
+        found: list[Path] = []
+        self._walk(self.root, {}, "", fixed, output, found)
+        return found
+
+    def _walk(
+        self, node: Node, bounds: Bounds, turns: str, fixed: Instance, output: str | None, found: list[Path]
+    ) -> None:
+        if isinstance(node, Leaf):
+            if output in (None, node.output):
+                found.append(Path(sum(bounds.values(), ()), node.output, turns))
+            return
+        name = node.test.feature
+        if name in fixed:
+            child, turn = (node.yes, "y") if node.test.holds(fixed[name]) else (node.no, "n")
+            return self._walk(child, bounds, turns + turn, fixed, output, found)
+        feature, earlier = self.by_name[name], bounds.get(name, ())
+        for turn, child in (("y", node.yes), ("n", node.no)):
+            if output is not None and isinstance(child, Leaf) and child.output != output:
+                continue
+            if narrowed := feature.narrow(earlier, node.test if turn == "y" else feature.opposite(node.test)):
+                self._walk(child, {**bounds, name: narrowed}, turns + turn, fixed, output, found)
 
     @cached_property
     def pruned(self) -> "Tree":
@@ -214,17 +228,19 @@ class Tree:
         def prune(node: Node, bounds: Bounds) -> Node:
             if isinstance(node, Leaf):
                 return node
-            children = [prune(child, narrowed) for _, child, narrowed in self._branches(node, bounds)]
+            children = [prune(child, narrowed) for child, narrowed in self.branches(node, bounds)]
             return Split(node.test, *children) if len(children) == 2 else children[0]
 
         return replace(self, root=prune(self.root, {}))
 
-    def _branches(self, split: Split, bounds: Bounds) -> list[tuple[str, Node, Bounds]]:
-        feature, reached = self.by_name[split.test.feature], []
-        for turn, child, test in (("y", split.yes, split.test), ("n", split.no, feature.opposite(split.test))):
-            if narrowed := feature.narrow(bounds.get(feature.name, ()), test):
-                reached.append((turn, child, {**bounds, feature.name: narrowed}))
-        return reached
+    def branches(self, split: Split, bounds: Bounds) -> list[tuple[Node, Bounds]]:
+        """The sides of a split that some input within the bounds reaches, each with its own bounds."""
+        feature = self.by_name[split.test.feature]
+        return [
+            (child, {**bounds, feature.name: narrowed})
+            for child, test in ((split.yes, split.test), (split.no, feature.opposite(split.test)))
+            if (narrowed := feature.narrow(bounds.get(feature.name, ()), test))
+        ]
 
 
 def collapse(node: Node) -> Node:

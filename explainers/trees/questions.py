@@ -3,12 +3,13 @@
 The paper's how-to stops at one path. With inputs left open there can be many, so this one gives them all.
 """
 
+import heapq
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from explainers.errors import InputError
-from explainers.trees.model import Path, Test, Tree
+from explainers.trees.model import Bounds, Instance, Leaf, Node, Path, Test, Tree
 
 
 @dataclass(frozen=True)
@@ -29,27 +30,37 @@ def why(tree: Tree, instance: Mapping[str, Any]) -> Path:
 def why_not(tree: Tree, instance: Mapping[str, Any], foil: str | None = None) -> Contrast:
     """The path to `foil` with the fewest unmet tests. With two classes, the foil defaults to the other one."""
     values = tree.check_instance(instance)
-    taken = tree.path_of(values)
+    output = tree.path_of(values).output
     if foil is None:
         if len(tree.classes) != 2:
             raise InputError(f"needs a `foil`, since the tree has {len(tree.classes)} classes rather than two")
-        [foil] = [name for name in tree.classes if name != taken.output]
+        [foil] = [name for name in tree.classes if name != output]
     tree.check_class(foil)
-
-    def distance(path: Path) -> tuple[int, int]:
-        # Ties go to the path that stays longest with the instance's own, as in the paper's example.
-        unmet = sum(not test.holds(values[test.feature]) for test in path.tests)
-        pairs = enumerate(zip(path.turns, taken.turns, strict=False))
-        return unmet, -next((depth for depth, (one, other) in pairs if one != other), 0)
-
-    nearest = min((path for path in tree.paths if path.output == foil), key=distance, default=None)
-    tests = nearest.tests if nearest else ()
+    tests = _nearest(tree, values, foil)
     met = tuple(test for test in tests if test.holds(values[test.feature]))
-    return Contrast(taken.output, foil, met, tuple(test for test in tests if test not in met))
+    return Contrast(output, foil, met, tuple(test for test in tests if test not in met))
 
 
 def how_to(tree: Tree, goal: str, fixed: Mapping[str, Any] | None = None) -> list[tuple[Test, ...]]:
     """Every way to `goal`, as tests on the features that are not fixed. An empty way means that any values do."""
     tree.check_class(goal)
     values = tree.check_values(fixed or {})
-    return [path.tests for path in tree.paths_given(values) if path.output == goal]
+    return [path.tests for path in tree.paths_given(values, goal)]
+
+
+def _nearest(tree: Tree, values: Instance, foil: str) -> tuple[Test, ...]:
+    """A best-first search, since going deeper never meets a test that was unmet.
+
+    Ties go to the path that stays longest with the instance's own, as in the paper's example, and then to the left.
+    """
+    waiting: list[tuple[int, int, tuple[int, ...], Node, Bounds]] = [(0, 0, (), tree.root, {})]
+    while waiting:
+        unmet, parted, sides, node, bounds = heapq.heappop(waiting)
+        if isinstance(node, Leaf):
+            if node.output == foil:
+                return sum(bounds.values(), ())
+            continue
+        for side, (child, narrowed) in enumerate(tree.branches(node, bounds)):
+            count = sum(not test.holds(values[test.feature]) for tests in narrowed.values() for test in tests)
+            heapq.heappush(waiting, (count, parted if unmet else -len(sides), (*sides, side), child, narrowed))
+    return ()

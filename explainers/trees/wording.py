@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import lru_cache
 from itertools import groupby
 from operator import attrgetter
 
@@ -24,7 +25,17 @@ GAP = re.compile(r"\{(\w+)\}")
 
 def fill(template: str, **gaps: object) -> str:
     """Unlike str.format, this leaves alone any braces in a study's own words."""
-    return GAP.sub(lambda gap: str(gaps.get(gap[1], gap[0])), template)
+    pieces = list(_pieces(template))
+    for index in range(1, len(pieces), 2):
+        name = pieces[index]
+        pieces[index] = str(gaps[name]) if name in gaps else f"{{{name}}}"
+    return "".join(pieces)
+
+
+@lru_cache(maxsize=1024)
+def _pieces(template: str) -> tuple[str, ...]:
+    """Text and the names of gaps, in turn."""
+    return tuple(GAP.split(template))
 
 
 def written(value: Value) -> str:
@@ -63,7 +74,7 @@ class Wording:
         phrases = []
         for feature, group in groupby(tests, attrgetter("feature")):
             bounds = tuple(group)
-            if (key, bounds) not in self._phrases:
-                self._phrases[key, bounds] = self.say(key, feature=feature, bound=self.bound(bounds))
-            phrases.append(self._phrases[key, bounds])
+            if (phrase := self._phrases.get((key, bounds))) is None:
+                phrase = self._phrases[key, bounds] = self.say(key, feature=feature, bound=self.bound(bounds))
+            phrases.append(phrase)
         return self.words["tests.and"].join(phrases)
