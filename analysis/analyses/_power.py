@@ -82,7 +82,9 @@ def _made_up(scenario: Scenario, rng: np.random.Generator) -> Sample:
 
     def shift(marks: set[str]) -> Values:
         having = [marks | set(one.name.split("/")) for one in arms]
-        return np.array([sum(d for key, d in scenario.effects.items() if set(key.split("/")) <= own) for own in having])[arm]
+        return np.array(
+            [sum(d for key, d in scenario.effects.items() if set(key.split("/")) <= own) for own in having]
+        )[arm]
 
     def latent() -> Values:
         return math.sqrt(scenario.correlation) * ability + math.sqrt(1 - scenario.correlation) * rng.normal(size=n)
@@ -100,9 +102,17 @@ def _made_up(scenario: Scenario, rng: np.random.Generator) -> Sample:
         scale = Column("", "", "integer", minimum=1, maximum=task.confidence_points or 1)
         sure = np.asarray(_answers(latent() + moved, scale), dtype=int)
         given = reached(task.name)
-        own = {"correct": correct, "seconds": seconds, "timed_out": late, "efficiency": 60 * correct / seconds, "confidence": sure}
+        own = {
+            "correct": correct,
+            "seconds": seconds,
+            "timed_out": late,
+            "efficiency": 60 * correct / seconds,
+            "confidence": sure,
+        }
         people |= {f"{task.name}_{name}": values * given for name, values in own.items()}
-        for i, right, time, out, rating in zip(range(n), correct.tolist(), seconds.tolist(), late.tolist(), sure.tolist(), strict=True):
+        for i, right, time, out, rating in zip(
+            range(n), correct.tolist(), seconds.tolist(), late.tolist(), sure.tolist(), strict=True
+        ):
             if given[i] == 1:
                 attempts[i].append(Trial(task, right, time, out, rating if task.confidence_points else None))
     outcomes = {name for one in scenario.plan for name in listed(getattr(one, one.kind()))}
@@ -116,7 +126,9 @@ def _made_up(scenario: Scenario, rng: np.random.Generator) -> Sample:
             people[name] = pd.Series(_answers(latent() + moved, column)).where(reached(column.step) == 1)
     frames = {"participants": pd.DataFrame({name: people[name] for name in [*design, *needed]})}
     if any(one.table == "trials" for one in scenario.plan):
-        frames["trials"] = pd.DataFrame(_trial_rows(attempts, rng), columns=list(scenario.codebook["trials"])).drop(columns=list(design)[1:], errors="ignore")
+        frames["trials"] = pd.DataFrame(_trial_rows(attempts, rng), columns=list(scenario.codebook["trials"])).drop(
+            columns=list(design)[1:], errors="ignore"
+        )
     return Sample(frames, scenario.codebook)
 
 
@@ -149,14 +161,25 @@ def simulated_power(scenario: Scenario, runs: Iterable[int], seed: int) -> Numbe
         for name, p_values in found[place].items():
             hits = sum(p < one.alpha for p in p_values)
             low, high = stats.binomtest(hits, count).proportion_ci(method="wilson")
-            tests[name] = {"power": hits / count if p_values else None, "low": float(low) if p_values else None, "high": float(high) if p_values else None}
+            tests[name] = {
+                "power": hits / count if p_values else None,
+                "low": float(low) if p_values else None,
+                "high": float(high) if p_values else None,
+            }
             if len(p_values) < count:
-                warnings.append(f"Analysis {place}, {name}: no test was possible in {count - len(p_values):,} of {count:,} runs.")
+                warnings.append(
+                    f"Analysis {place}, {name}: no test was possible in {count - len(p_values):,} of {count:,} runs."
+                )
         if not tests:
             warnings.append(f"Analysis {place}: no test was possible on the simulated data.")
         analyses.append({"analysis": place, "description": one.describe(), "tests": tests})
     return {
-        **{"simulated": True, "runs": count, "seed": seed, "participants": {arm.name: arm.size for arm in scenario.arms}},
+        **{
+            "simulated": True,
+            "runs": count,
+            "seed": seed,
+            "participants": {arm.name: arm.size for arm in scenario.arms},
+        },
         **{"effects": dict(scenario.effects), "accuracy": scenario.accuracy, "correlation": scenario.correlation},
         **{"analyses": analyses, "warnings": warnings},
     }

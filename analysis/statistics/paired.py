@@ -54,7 +54,7 @@ def paired_t(a: ArrayLike, b: ArrayLike, alternative: Alternative = "two_sided")
     n = len(differences)
     if n < 2 or negligible(differences - differences[0], both):
         reason = "fewer than two participants have both values" if n < 2 else "everyone has the same difference"
-        return undefined(reason, "estimate se t df p low high d d_low d_high", n=n)
+        return undefined(reason, "estimate se t df p low high d d_low d_high", n=n, df=n - 1 if n > 1 else None)
     mean, sd = differences.mean(), differences.std(ddof=1)
     low, high = d_interval(mean / sd, n - 1, math.sqrt(n))
     test = estimate_test(mean, sd / math.sqrt(n), n - 1, alternative)

@@ -35,7 +35,10 @@ def scenario_of(
     codebook, conditions = study.codebook, study.outline.conditions
     plan = [kind.model_validate(entry) for entry in codebook.analysis if (kind := kind_of(entry))]
     for mistake, message in [
-        (all(type(one).p_values is Analysis.p_values for one in plan), f"{file}: its `analysis` section plans no test."),
+        (
+            all(type(one).p_values is Analysis.p_values for one in plan),
+            f"{file}: its `analysis` section plans no test.",
+        ),
         (not n and not all(one.target for one in conditions), f"{file} sets no `assignment.target`, so give --n."),
         ((d is None) == (not effect), "Give the effect to assume, as either --d D or --effect LEVEL=D."),
         (d and len(conditions) == 1, f"{file} has one condition, so say what differs with --effect NAME=D."),
@@ -50,7 +53,9 @@ def scenario_of(
     for one in conditions:
         steps = set(_skipped(study.outline, one))
         steps |= {scored.task.name for scored in counted if scored.screen in steps}
-        arms.append(Arm(one.name, one.levels, math.ceil(n * one.weight / lightest) if n else one.target or 0, frozenset(steps)))
+        arms.append(
+            Arm(one.name, one.levels, math.ceil(n * one.weight / lightest) if n else one.target or 0, frozenset(steps))
+        )
     measures = list(formulas(codebook.measures, tasks))
     design = columns.design_columns([one.name for one in conditions], codebook.factors)
     tables = {"participants": [*columns.record_columns(design), *codebook.columns, *(column for column, _ in measures)]}

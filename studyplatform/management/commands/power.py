@@ -52,11 +52,22 @@ class Command(PlatformCommand):
         add("--power", type=_between(0, 1), metavar="P", help="the power wanted (default 0.8)")
         add("--alpha", type=_between(0, 0.5), help="the significance level (default 0.05)")
         add("--one-sided", action="store_true", default=None, help="a one-sided test")
-        add("--paired", action="store_true", default=None, help="two measures of the same people; d is of their differences")
+        add(
+            "--paired",
+            action="store_true",
+            default=None,
+            help="two measures of the same people; d is of their differences",
+        )
         add("--ratio", type=_between(0.01, 100), help="the second group's size over the first's (default 1)")
         add("--ranks", action="store_true", default=None, help="the Mann-Whitney or Wilcoxon test, on normal data")
         add("--study", type=Path, metavar="FILE", help="simulate this study file's design and planned analyses")
-        add("--effect", type=_effect, action="append", metavar="LEVEL=D", help="with --study: a shift in standard deviations")
+        add(
+            "--effect",
+            type=_effect,
+            action="append",
+            metavar="LEVEL=D",
+            help="with --study: a shift in standard deviations",
+        )
         add("--accuracy", type=_between(0, 1), help="with --study: the chance of a right answer (default 0.7)")
         add("--runs", type=whole_number(10, 100_000), help="with --study: simulated studies (default 1000)")
         add("--seed", type=whole_number(0, 2**32), help="with --study (default 0)")
@@ -75,7 +86,9 @@ class Command(PlatformCommand):
         else:
             self.stdout.write(text)
 
-    def _simulate(self, n: int | None, study: Path, runs: int = 1000, seed: int = 0, **assumed: Any) -> tuple[dict[str, Any], str]:
+    def _simulate(
+        self, n: int | None, study: Path, runs: int = 1000, seed: int = 0, **assumed: Any
+    ) -> tuple[dict[str, Any], str]:
         from tqdm import trange
 
         from analysis.analyses._power import simulated_power
@@ -87,7 +100,10 @@ class Command(PlatformCommand):
         shifts = ", ".join(f"{name} {d:+g} SD" for name, d in found["effects"].items())
         lines = [f"Power in {runs:,} simulated studies. Participants: {sizes}. Assumed effects: {shifts}."]
         for analysis in found["analyses"]:
-            lines += ["", textwrap.fill(f"{analysis['analysis']}. {analysis['description']}", 100, subsequent_indent="   ")]
+            lines += [
+                "",
+                textwrap.fill(f"{analysis['analysis']}. {analysis['description']}", 100, subsequent_indent="   "),
+            ]
             for name, test in analysis["tests"].items():
                 if test["power"] is not None:
                     lines.append(f"   {name}: {test['power']:.0%} (95% CI {test['low']:.0%} to {test['high']:.0%})")
@@ -143,9 +159,28 @@ def _calculate(
     elif n:
         answer = {"power": power_at(effect, n)}
     else:
-        answer = {"n": size} if alone else {"n_per_group": size} if ratio == 1 else {"n_first": size, "n_second": second(size)}
+        answer = (
+            {"n": size}
+            if alone
+            else {"n_per_group": size}
+            if ratio == 1
+            else {"n_first": size, "n_second": second(size)}
+        )
     tests = [["t test", "Mann-Whitney test"], ["paired t test", "Wilcoxon test"]]
-    test = "one-way ANOVA" if groups else f"{'one' if one_sided else 'two'}-sided {'test' if r is not None else tests[paired][ranks]}"
-    people = "participants" if alone else f"participants in each of {groups or 2} groups" if ratio == 1 else f"and {second(size):,} participants"
+    test = (
+        "one-way ANOVA"
+        if groups
+        else f"{'one' if one_sided else 'two'}-sided {'test' if r is not None else tests[paired][ranks]}"
+    )
+    people = (
+        "participants"
+        if alone
+        else f"participants in each of {groups or 2} groups"
+        if ratio == 1
+        else f"and {second(size):,} participants"
+    )
     symbol = "f" if groups else "d" if r is None else "r"
-    return answer, f"{size:,} {people} give a {test} at α = {alpha:g} a power of {power_at(effect, size):.1%} for {symbol} = {effect:.3g}."
+    return (
+        answer,
+        f"{size:,} {people} give a {test} at α = {alpha:g} a power of {power_at(effect, size):.1%} for {symbol} = {effect:.3g}.",
+    )
