@@ -1,6 +1,7 @@
 """A test on one answer, as keys, screen-outs and `when` all write it: a value, a list of values, or a range."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any
 
 from pydantic import Field, field_validator, model_validator
@@ -79,6 +80,6 @@ def numbers_near(rules: Iterable[Rule], least: float | None, most: float | None,
         origin = least or 0
         near = [round(origin + (round((cut - origin) / step) + k) * step, 10) for cut in cuts for k in (0, -1, 1)]
     else:
-        near = [*cuts, *((a + b) / 2 for a, b in zip(cuts, cuts[1:], strict=False)), cuts[0] - 1, cuts[-1] + 1]
+        near = [*cuts, *((a + b) / 2 for a, b in pairwise(cuts)), cuts[0] - 1, cuts[-1] + 1]
     inside = [x for x in near if (least is None or x >= least) and (most is None or x <= most)]
     return [int(x) if x == int(x) else x for x in inside]

@@ -1,6 +1,4 @@
 """The web platform: study files, participants' pages, the admin and the commands."""
 
-from importlib.metadata import version
-
 __all__ = ["__version__"]
-__version__ = version("studyplatform")
+__version__ = "0.1.0"

@@ -1,4 +1,4 @@
-"""What a participant does on a screen before submitting it: actions, which change its state, and events, which do not."""
+"""What a participant does on a screen before submitting it: actions change its state, and events do not."""
 
 import json
 from collections.abc import Sequence

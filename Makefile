@@ -1,0 +1,31 @@
+PYTHON ?= python3
+PORT ?= 8000
+BIN = .venv/bin
+PIP = $(BIN)/pip install --quiet --disable-pip-version-check
+
+.PHONY: demo test lint
+
+demo: .venv/installed
+	$(BIN)/studyplatform demo --port $(PORT)
+
+test: .venv/installed-dev
+	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/python -m tests.support.postgresql $(BIN)/pytest --quiet --numprocesses 2 --dist loadfile -m database
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: requirements.txt pyproject.toml | $(BIN)/pip
+	@echo "Installing into .venv, which takes a minute or two the first time."
+	$(PIP) -r requirements.txt -e .
+	touch $@
+
+.venv/installed-dev: .venv/installed requirements-dev.txt requirements-train.txt
+	$(PIP) -r requirements-dev.txt -r requirements-train.txt
+	touch $@
