@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Literal, Self
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from pydantic import Field, field_validator, model_validator
 
+from questionnaires.coding import Codes, Unit
 from questionnaires.fields import Id, Markdown, Model, Text, Value, When
 from questionnaires.rules import Rule, same
 
@@ -78,6 +79,18 @@ class Question(Model):
     def cells(self, answer: Any) -> list[Any]:
         """A value for each of `outputs`."""
         return [answer]
+
+    @property
+    def is_codable(self) -> bool:
+        return self.outputs()[0].free_text
+
+    def units(self, answer: Any) -> list[Unit]:
+        """What coders get of an answer that is not blank."""
+        return [Unit(self.in_words(answer))]
+
+    def coded_cells(self, answer: Any, codes: Mapping[str, Codes]) -> list[Any]:
+        """`cells`, for a question whose columns depend on its units' codes. These are by the unit's key."""
+        return self.cells(answer)
 
     def posted(self, answer: Any) -> dict[str, list[str]]:
         """What a browser posts for this answer."""

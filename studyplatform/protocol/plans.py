@@ -73,11 +73,12 @@ def _measure_columns(tasks: list[Task], build: Builder) -> Iterator[Column]:
 
 def _check_coding(build: Builder) -> None:
     asked = [one.question for screen in build.screens.values() for one in screen.questions]
-    open_questions = dict.fromkeys(question.id for question in asked if question.outputs()[0].free_text)
+    open_questions = dict.fromkeys(question.id for question in asked if question.is_codable)
     for index, scheme in enumerate(build.study.coding):
         scope = Scope(("coding", index))
         build.claim("coding scheme", scheme.id, scope)
-        if not (scheme.rubric or scheme.codes or scheme.counts):
+        all_text = all(question.type == "text" for question in asked if question.id in scheme.questions)
+        if all_text and not (scheme.rubric or scheme.codes or scheme.counts):
             build.problems.add(scope.path, "needs a `rubric`, `codes` or `counts`")
         for name in scheme.questions:
             if name not in open_questions:
