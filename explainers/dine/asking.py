@@ -39,21 +39,22 @@ class Plan:
 
 
 def choose_window(
-    trace: Trace, length: int, rhos: Sequence[float], phi: float, wanted: int | None = None
+    trace: Trace, length: int, rhos: Sequence[float], phi: float, wanted: int | None = None, extrema: int = 0
 ) -> tuple[int, float]:
     """The first row of the window that suits the eight tasks best, and which of `rhos` to use; the earliest of equals.
 
-    With `wanted`, only the windows that come nearest to that number of uncertain actions compete.
+    Only those windows compete that come nearest to `wanted` uncertain actions, and to at least so many `extrema`.
     """
     windows, liveliness = _Windows(trace, length), _liveliness(trace, length, phi)
     conviction = elements.conviction(trace)
+    lacking = (extrema - _counts(elements.extrema(trace, phi) != 0, length).sum(axis=1)).clip(min=0)
     # Where the lowest ρ leaves no window, no other does.
     windows.require(min(rhos))
     candidates: list[tuple[int, int, int, float]] = []
     for rho in rhos:
         starts, flags = np.flatnonzero(windows.doubtful(rho) & windows.clear), conviction >= rho
         by_channel, steps = _counts(flags, length)[starts], _counts(flags.any(axis=1), length)[starts]
-        miss = np.zeros_like(starts) if wanted is None else np.abs(by_channel.sum(axis=1) - wanted)
+        miss = lacking[starts] + (0 if wanted is None else np.abs(by_channel.sum(axis=1) - wanted))
         # The answers can be guessed where nearly all steps are uncertain, or one goal has all the doubts.
         merit = liveliness[starts] + 3 * (steps <= 0.6 * length) + 5 * (np.count_nonzero(by_channel, axis=1) > 1)
         best = np.lexsort((-merit, miss))[:_FINALISTS]

@@ -32,7 +32,8 @@ def cut(whole: Trace, options: ScenarioOptions) -> Scenario:
     trace, rho, wanted = whole[shown], options.rho, options.wanted_uncertain
     if length := options.scenario:
         rhos = [rho] if wanted is None else tuning.rhos_to_try(trace)
-        start, rho = choose_window(trace, length, rhos, options.phi if options.wanted_extrema is None else 0, wanted)
+        least_phi = options.phi if options.wanted_extrema is None else 0
+        start, rho = choose_window(trace, length, rhos, least_phi, wanted, options.wanted_extrema or 0)
         shown = slice(shown.start + start, shown.start + start + length)
         trace = replace(whole[shown], t=np.arange(1, length + 1))
     elif wanted is not None:

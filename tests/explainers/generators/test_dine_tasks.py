@@ -106,3 +106,11 @@ def test_the_reading_question_has_one_highest_step(variables, field):
     values = {option["label"]: steps[int(option["label"].split()[1]) - 1][field][name] for option in row["options"]}
     assert len(values) == 4
     assert values.pop(key_of(row)) > max(values.values())
+
+
+def test_the_window_is_one_that_has_the_wanted_extrema():
+    trace = random_trace(200)
+    for step in trace["steps"][:150]:
+        del step["next_value"]
+    explained = Dine(scenario=21, wanted_uncertain=12, wanted_extrema=15).explain(source_of(trace))
+    assert explained["counts"] == {"uncertain": 12, "extrema": 15}

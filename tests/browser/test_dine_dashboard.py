@@ -1,0 +1,200 @@
+import re
+
+import pytest
+
+from explainers import standalone
+from explainers.modalities import FOLDER
+from explainers.modalities.dine import Dine
+from tests.browser.dine_reader import Dashboard
+from tests.explainers.dine.traces import ACTIONS, CHANNELS, check_step, random_trace, source_of
+
+pytestmark = pytest.mark.browser
+TIMELINES = ["states", "rewards", "actions", "uncertain"]
+TRACE = random_trace(12, first=101)
+STEPS = {step["t"]: step for step in Dine().explain(source_of(TRACE))["steps"]}
+UNCERTAIN = next(t for t, step in STEPS.items() if t > 102 and step["uncertain"])
+
+
+@pytest.fixture
+def saved(page, tmp_path):
+    """Opens the one file that `explain --out` writes."""
+
+    def show(trace, **options):
+        file = tmp_path / "dashboard.html"
+        file.write_text(standalone.page(Dine(**options), source_of(trace), "A trace"), encoding="utf-8")
+        page.goto(file.as_uri())
+        return Dashboard(page)
+
+    return show
+
+
+@pytest.fixture
+def hosted(page):
+    """Mounts the script's own modules, with a host that keeps the log in `events`."""
+
+    def show(trace, **options):
+        html = Dine(**options).build(source_of(trace)).html
+        styles = "".join(f'<link rel="stylesheet" href="{name}">' for name in ("_standalone.css", "dine.css"))
+        page.route("**/*", lambda route: route.fulfill(path=FOLDER / route.request.url.split("/", 3)[3]))
+        page.route("**/index", lambda route: route.fulfill(content_type="text/html;charset=utf-8", body=styles + html))
+        page.goto("http://localhost/index")
+        page.evaluate("""async () => {
+            window.events = [];
+            const log = (type, part, detail) => events.push({type, part, detail});
+            window.mounted = (await import("/dine.js")).mount(document.body, {log});
+        }""")
+        return Dashboard(page)
+
+    return show
+
+
+def numbers(cells):
+    return [float(cell) for cell in cells.values()]
+
+
+def test_the_authors_step_reads_as_published(saved, page):
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    board = saved(check_step(), rho=0.464)
+    board.click("uncertain", 1)
+    (flag,) = Dine(rho=0.464).explain(source_of(check_step()))["steps"][0]["uncertain"]
+    assert board.part("contrastive").inner_text().strip() == flag["text"]
+    board.press("Tables")
+    marks = board.table("rewards")["1"]["Minimum and maximum marks"].splitlines()
+    assert marks == ["Minimum of Costs", "Minimum of Satisfaction", "Maximum of Revenue"]
+    assert numbers(board.table("absolute")["Decrease dimmer (chosen)"]) == [-11.84, 21.13, 12.05, 21.34]
+    assert numbers(board.table("relative")["Add server"]) == [0, 0.49, 2.1, 2.59]
+    assert requests == [page.url]
+
+
+def test_a_click_in_any_part_chooses_the_step_in_all(saved, page):
+    board = saved(TRACE)
+    for t, name in enumerate(TIMELINES, start=104):
+        board.click(name, t)
+        assert [board.plot(other).get_attribute("aria-valuenow") for other in TIMELINES] == [str(t)] * 4
+        assert len({board.plot(other).locator(".dine-chosen").bounding_box()["x"] for other in TIMELINES}) == 1
+        assert page.get_by_role("heading", name=f"weighed the actions at step {t}").is_visible()
+        board.point(name, 110)
+        assert (board.tip()[0], board.step) == ("Step 110", t)
+
+
+def test_the_marks_are_drawn_at_their_steps_and_in_their_actions_lanes(saved):
+    board = saved(TRACE)
+    script = """(plot, selector) => {
+        const middle = (node) => { const box = node.getBoundingClientRect(); return [box.x + box.width / 2, box.y + box.height / 2]; };
+        const nearest = (labels, node, axis) => [...plot.querySelectorAll(labels)].sort(
+            (a, b) => Math.abs(middle(a)[axis] - middle(node)[axis]) - Math.abs(middle(b)[axis] - middle(node)[axis])
+        )[0].textContent;
+        return [...plot.querySelectorAll(selector)].map((node) => [
+            Number(nearest(".dine-middle", node, 0)), nearest(".dine-end:not(.dine-tick)", node, 1), node.classList[1] ?? "",
+        ]);
+    }"""  # noqa: E501
+    taken = [mark[:2] for mark in board.plot("actions").evaluate(script, ".dine-token")]
+    assert taken == [[step["t"], step["action"]] for step in TRACE["steps"]]
+    assert board.plot("uncertain").evaluate(script, ".dine-shape") == [
+        [t, flag["action"], f"dine-c{CHANNELS.index(flag['channel'])}"]
+        for t, step in STEPS.items()
+        for flag in step["uncertain"]
+    ]
+
+
+def test_the_keyboard_reaches_every_step_reason_and_column(saved, page):
+    board = saved(TRACE)
+    board.plot("states").focus()
+    for _ in range(3):
+        page.keyboard.press("Tab")
+    page.keyboard.press("End")
+    assert board.step == 112
+    for _ in range(112 - UNCERTAIN):
+        page.keyboard.press("ArrowLeft")
+    flags = STEPS[UNCERTAIN]["uncertain"]
+    assert f"{flags[0]['channel']} favoured “{flags[0]['action']}”" in board.tip()
+    page.keyboard.press("Enter")
+    assert page.locator(".dine > [aria-live]").text_content() == " ".join(flag["text"] for flag in flags)
+    for _ in range(len(flags) + 2):
+        page.keyboard.press("Tab")
+    page.keyboard.press("ArrowRight")
+    title, *lines = board.tip()
+    assert title.startswith(ACTIONS[1])
+    shown = dict(zip(lines[::2], map(float, lines[1::2]), strict=True))
+    relative = {channel: values[1] for channel, values in STEPS[UNCERTAIN]["relative"].items()}
+    assert shown == pytest.approx(relative | {"Total": sum(relative.values())}, abs=0.006)
+    page.keyboard.press("Escape")
+    assert board.tip() == []
+
+
+def test_the_tables_hold_the_trace_raw_and_z_scored(saved):
+    board = saved(TRACE)
+    board.press("Tables")
+    states, rewards, actions = (board.table(name) for name in TIMELINES[:3])
+    for step in TRACE["steps"]:
+        t = str(step["t"])
+        assert numbers(states[t]) == pytest.approx(list(step["state"].values()), abs=0.051)
+        assert [float(rewards[t][name]) for name in CHANNELS] == pytest.approx(
+            list(step["rewards"].values()), abs=0.006
+        )
+        assert actions[t]["Action"] == step["action"] + " (tried at random)" * (not step["greedy"])
+    board.press("z-scored")
+    scores = [float(row["Load"]) for row in board.table("states").values()]
+    assert [sum(scores) / 12, sum(score**2 for score in scores) / 12] == pytest.approx([0, 1], abs=0.01)
+
+
+def test_a_long_trace_has_a_window_and_a_list_of_its_elements(saved, page):
+    trace = random_trace(500)
+    board = saved(trace)
+    page.get_by_role("slider", name="Move the window").press("End")
+    assert page.get_by_text("Steps 461 to 500").is_visible()
+    assert board.step == 461
+    page.get_by_label("Show").select_option(label="Minimum and maximum marks")
+    page.get_by_role("combobox", name="Goal").select_option(label="Revenue")
+    marked = [step["t"] for step in Dine().explain(source_of(trace))["steps"] if "Revenue" in step["extrema"]]
+    assert page.locator(".dine-list").get_by_role("status").inner_text().endswith(f"of {len(marked)}")
+    board.press("Earlier")
+    entry = page.locator(".dine-list ol button").first
+    t = int(re.search(r"\d+", entry.inner_text())[0])
+    entry.click()
+    assert board.step == t < 461
+    assert t in marked
+
+
+def test_what_is_hovered_and_opened_is_logged_by_part_and_can_be_replayed(hosted, page):
+    page.clock.install()
+    page.clock.pause_at("2100-01-01")
+    board = hosted(TRACE)
+    board.point("states", 103)
+    page.clock.run_for(100)
+    board.point("actions", 105)
+    page.clock.run_for(700)
+    board.click("uncertain", UNCERTAIN)
+    board.press("z-scored")
+    events = page.evaluate("events")
+    assert [tuple(event.values()) for event in events] == [
+        ("hover", "actions", {"t": 105, "ms": 700}),
+        ("select", "uncertain", {"t": UNCERTAIN, "by": "mouse"}),
+        *[("open", "contrastive", {"t": UNCERTAIN, "channel": f["channel"]}) for f in STEPS[UNCERTAIN]["uncertain"]],
+        ("toggle", "states", {"name": "scale", "value": "z"}),
+    ]
+    page.evaluate("mounted.replay([])")
+    assert board.step == 101
+    page.evaluate("mounted.replay(events)")
+    assert board.step == UNCERTAIN
+    assert board.part("contrastive").first.is_visible()
+    assert page.get_by_role("button", name="z-scored", pressed=True).is_visible()
+
+
+def test_names_stay_text(saved, page):
+    names = ["</script><b>x</b>", "{action} '&amp;' \"", "__proto__"]
+    board = saved(random_trace(12, actions=names, channels=names, variables=names), rho=0)
+    board.press("Tables")
+    assert list(board.table("states")["1"]) == names
+    assert [name.removesuffix(" (chosen)") for name in board.table("relative")] == names
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_it_is_accessible_and_fits_the_window(saved, page, axe, width):
+    page.set_viewport_size({"width": width, "height": 900})
+    board = saved(random_trace(12), parts="all", window=5)
+    for view in ("Charts", "Tables"):
+        board.press(view)
+        assert page.evaluate("document.documentElement.scrollWidth") == width
+        assert axe(page) == []
