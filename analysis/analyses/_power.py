@@ -1,4 +1,4 @@
-"""The power of a study's planned analyses, from running them on made-up participants. docs/power.md gives the model."""
+"""The power of a study's planned analyses, from running them on made-up participants. See docs/statistics.md."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence

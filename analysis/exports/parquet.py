@@ -55,7 +55,8 @@ class Parquet(Export):
                 if columns != list(table.columns):
                     return columns
                 arrays = [
-                    pa.array(_plain(*pair), field.type) for *pair, field in zip(columns, batch, schema, strict=True)
+                    pa.array(_plain(column, cells), field.type)
+                    for column, cells, field in zip(columns, batch, schema, strict=True)
                 ]
                 group.append(pa.record_batch(arrays, schema=schema))
                 size += group[-1].nbytes

@@ -107,7 +107,8 @@ def verdict(rows: Rows, noun: str, groups_are: str = "conditions") -> Text:
             effect = f"ε² = {bounded(test['epsilon_squared'])}"
             return [f"“{label}” (", *commas(statistic(Symbol("H"), test["h"], test["df"]), p, [effect]), ")"]
         higher = [f"higher in {groups[test['z'] < 0]}"] * bool(differing)
-        u, r = [Symbol("U"), f" = {number(test['u'])}"], [Symbol("r"), f" = {bounded(test['r'])}"]
+        u: Phrase = [Symbol("U"), f" = {number(test['u'])}"]
+        r: Phrase = [Symbol("r"), f" = {bounded(test['r'])}"]
         return [f"“{label}” (", *commas(higher, u, p, r), ")"]
 
     if len(tests) == 1:
@@ -155,14 +156,8 @@ def _described(rows: Rows, name: str, shown: str) -> tuple[Text, list[Text]]:
 
 def _cells_note(columns: Sequence[tuple[Text, list[Text]]]) -> list[str | Symbol]:
     fewer = any("[" in cell for _, cells in columns for cell in cells)
-    return [
-        Symbol("M"),
-        " (",
-        Symbol("SD"),
-        ")",
-        *([", and [", Symbol("n"), "] where it is smaller"] * fewer),
-        ". ",
-    ]
+    smaller: Phrase = [", and [", Symbol("n"), "] where it is smaller"]
+    return [Symbol("M"), " (", Symbol("SD"), ")", *smaller * fewer, ". "]
 
 
 def _tests_note(tests: Sequence[Mapping[str, Any]]) -> list[str | Symbol]:

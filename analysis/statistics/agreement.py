@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from analysis.statistics.figures import Z95, Figures, Values, figures, undefined
+from analysis.statistics.figures import Z95, Figures, figures, undefined
 
 __all__ = ["cohens_kappa", "jaccard", "krippendorff_alpha"]
 
@@ -72,7 +72,7 @@ def krippendorff_alpha(coders: Sequence[Codes], level: Literal["nominal", "ordin
     counts = (patterns[:, :, None] == np.arange(size)).sum(axis=1).astype(float)
     given = counts.sum(axis=1)
 
-    def alpha(weights: Values) -> float:
+    def alpha(weights: np.ndarray) -> float:
         totals = weights @ counts
         n = totals.sum()
         if totals.max() == n:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import combinations, product
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +34,8 @@ def _effects(factors: Factors) -> Iterator[tuple[tuple[str, ...], Values]]:
         for names in combinations(factors, size):
             parts = [linalg.helmert(len(levels), full=True) for levels in factors.values()]
             rows = [part[1:] if name in names else part[:1] for name, part in zip(factors, parts, strict=True)]
-            yield names, reduce(np.kron, rows, np.ones((1, 1)))
+            contrasts: Any = reduce(np.kron, [np.ones((1, 1)), *rows])
+            yield names, contrasts
 
 
 def _mauchly(error: Values, df: int) -> Figures:

@@ -19,11 +19,14 @@ class Intercepts:
         self.sizes = [int(codes.max()) + 1 for codes in self.codes]
 
     def sums(self, values: Values) -> list[Values]:
-        return [np.bincount(codes, values, size) for codes, size in zip(self.codes, self.sizes, strict=True)]
+        return [
+            np.bincount(codes, values, size).astype(float, copy=False)
+            for codes, size in zip(self.codes, self.sizes, strict=True)
+        ]
 
     def crossing(self, weights: Values) -> Values:
         cell = self.codes[0] * self.sizes[1] + self.codes[1]
-        return np.bincount(cell, weights, self.sizes[0] * self.sizes[1]).reshape(self.sizes)
+        return np.bincount(cell, weights, self.sizes[0] * self.sizes[1]).astype(float, copy=False).reshape(self.sizes)
 
     def spread(self, sds: Values, effects: Sequence[Values]) -> Values:
         return sds[0] * effects[0][self.codes[0]] + sds[1] * effects[1][self.codes[1]]

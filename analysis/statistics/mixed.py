@@ -59,7 +59,8 @@ def _logistic_objective(hits: Values, tries: Values, x: Values, sets: list[Codes
     def find_modes(fixed: Values, sds: Values) -> tuple[float, Values, Precision]:
         def joint(effects: list[Values]) -> tuple[float, Values]:
             eta = fixed + groups.spread(sds, effects)
-            return hits @ eta - tries @ np.logaddexp(0, eta) - sum(u @ u for u in effects) / 2, special.expit(eta)
+            penalty = sum(u @ u for u in effects) / 2
+            return float(hits @ eta - tries @ np.logaddexp(0, eta) - penalty), special.expit(eta)
 
         value, chance = joint(modes)
         for _ in range(100):
@@ -137,7 +138,8 @@ def logistic_mixed(y: Values, model: Design, groups: Mapping[str, Codes]) -> Fig
     kept = independent(full)
     x, back = whitened(full[:, kept])
     codes_by_set = list(rows[:, : len(sets)].T.astype(np.intp))
-    objective = _logistic_objective(np.bincount(place, y[rest]), np.bincount(place).astype(float), x, codes_by_set)
+    hits, tries = np.bincount(place, y[rest]).astype(float), np.bincount(place).astype(float)
+    objective = _logistic_objective(hits, tries, x, codes_by_set)
     k = len(kept)
     at, hessian, converged = minimum(objective, np.append(np.zeros(k), np.ones(len(sets))), rest.sum() / 10)
     free = np.append(np.ones(k, dtype=bool), np.abs(at[k:]) >= SINGULAR)

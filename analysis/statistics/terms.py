@@ -33,7 +33,7 @@ class Design:
 
 def independent(x: Values) -> list[int]:
     """The columns that those before them do not determine."""
-    small = np.linalg.qr(x / np.maximum(np.linalg.norm(x, axis=0), 1e-300), mode="r")
+    small = np.asarray(np.linalg.qr(x / np.maximum(np.linalg.norm(x, axis=0), 1e-300), mode="r"))
     kept: list[int] = []
     for column in range(x.shape[1]):
         if np.linalg.matrix_rank(small[:, [*kept, column]], tol=1e-10) > len(kept):

@@ -186,7 +186,7 @@ def read_spss(data: bytes, name: str, encoding: str | None) -> TextTable:
         raise InputError(f"{name}: this is not a readable SPSS file ({error}).") from None
     notes, columns = [], []
     for column, cells in values.items():
-        ranges = meta.missing_ranges.get(column, [])
+        ranges: list[Any] = meta.missing_ranges.get(column, [])
         declared = {v for v in set(cells) if v is not None and any(r["lo"] <= v <= r["hi"] for r in ranges)}
         if declared:
             codes = listed([_text(value) for value in sorted(declared)])

@@ -10,7 +10,7 @@ NO_LABEL = frozenset({"", "na", "n/a", "#n/a", "#na", "n.a.", "nan", "<na>", "nu
 NO_NUMBER = NO_LABEL | {"none", "nil", "missing", "-", "--", "–", "—", "?", "-nan", "#nv", "k.a."}
 TRUTH = {"true": 1.0, "false": 0.0}
 
-_SIGNS = str.maketrans({"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "’": "'"})
+_SIGNS = str.maketrans("−–\u00a0\u202f\u2009’", "--   '")
 _SIGNS |= str.maketrans("０１２３４５６７８９．，－＋％", "0123456789.,-+%")
 
 

@@ -24,7 +24,9 @@ def flatten(numbers: Any, path: str = "") -> dict[str, float]:
     """A result's numbers under the names that the scripts give them, without its checks and what is undefined."""
     if isinstance(numbers, Mapping | list):
         parts = numbers.items() if isinstance(numbers, Mapping) else enumerate(numbers, 1)
-        inner = [flatten(value, f"{path}.{key}" if path else key) for key, value in parts if path or key != "checks"]
+        inner = [
+            flatten(value, f"{path}.{key}" if path else str(key)) for key, value in parts if path or key != "checks"
+        ]
         return {name: value for part in inner for name, value in part.items()}
     return {path: numbers} if isinstance(numbers, int | float) and not isinstance(numbers, bool) else {}
 

@@ -1,6 +1,7 @@
 """Plots with a panel for each group: scatter plots and Q-Q plots."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
@@ -83,11 +84,13 @@ def _panels(
                 # A point's area is in proportion to the number of people on it.
                 area = min(5.0 if many else 9.0 if lines else 16.0, 170 / heaviest) * counts
                 ink = colour(list(groups).index(name))
-                style = {"color": ink, "alpha": 0.65, "rasterized": many}
+                style: dict[str, Any] = {"color": ink, "alpha": 0.65, "rasterized": many}
                 if heaviest == 1:
                     axes.plot(*points.T, "o", ms=area[0] ** 0.5, mew=0, **style)
                 else:
-                    axes.scatter(*points.T, s=np.maximum(area, 2), linewidths=0, clip_on=False, **style)
+                    axes.scatter(
+                        points[:, 0], points[:, 1], s=np.maximum(area, 2), linewidths=0, clip_on=False, **style
+                    )
                 if lines:
                     axes.axline(*np.column_stack(lines[name]), color=MUTED, lw=0.7, zorder=1)
                 axes.set_xticks(*x_ticks)

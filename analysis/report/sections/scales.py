@@ -69,7 +69,7 @@ def _reliability(
     study: "Study", title: str, labels: dict[str, str], items: Sequence[Column]
 ) -> tuple[ResultTable, dict]:
     from analysis.analyses._wording import bounded, interval
-    from analysis.results import Symbol
+    from analysis.results import Symbol, Text
 
     alphas = {
         name: study.run({"reliability": name})[0].numbers for name in labels if sum(name in i.scales for i in items) > 1
@@ -79,7 +79,7 @@ def _reliability(
         for name, a in alphas.items()
         if a.get("alpha") is not None
     ]
-    header = ["Score", "Items", [Symbol("n")], "Cronbach's α", "95% CI"]
+    header: list[Text] = ["Score", "Items", [Symbol("n")], "Cronbach's α", "95% CI"]
     return ResultTable(
         f"{title}: reliability", header, rows, "Over all conditions, with reversed items turned round."
     ), alphas

@@ -5,7 +5,7 @@ from analysis.dataset import Task
 from analysis.report.choices import is_rating
 from analysis.report.document import Chapter
 from analysis.report.sections import Section
-from analysis.results import Result
+from analysis.results import Plot, Result
 
 if TYPE_CHECKING:
     from analysis.report.study import Study
@@ -43,7 +43,7 @@ class Tasks(Section):
                 [study.columns[name] for name in labels],
             )
             if all(map(is_rating, columns)) and len(labels) * len(study.conditions) <= 40:
-                plots = list(rating_plots(study, title, columns, labels))
+                plots: list[Plot] = list(rating_plots(study, title, columns, labels))
             else:
                 plots = [profile(title, axis, rows, max(columns, key=lambda column: column.maximum or 0))]
             sentences = [verdict(rows, "task"), _timeouts(study) if ending == "seconds" else ""]

@@ -158,29 +158,14 @@ def _calculate(
         answer: dict[str, Any] = {"d": effect}
     elif n:
         answer = {"power": power_at(effect, n)}
+    elif ratio != 1:
+        answer = {"n_first": size, "n_second": second(size)}
     else:
-        answer = (
-            {"n": size}
-            if alone
-            else {"n_per_group": size}
-            if ratio == 1
-            else {"n_first": size, "n_second": second(size)}
-        )
+        answer = {"n" if alone else "n_per_group": size}
     tests = [["t test", "Mann-Whitney test"], ["paired t test", "Wilcoxon test"]]
-    test = (
-        "one-way ANOVA"
-        if groups
-        else f"{'one' if one_sided else 'two'}-sided {'test' if r is not None else tests[paired][ranks]}"
-    )
-    people = (
-        "participants"
-        if alone
-        else f"participants in each of {groups or 2} groups"
-        if ratio == 1
-        else f"and {second(size):,} participants"
-    )
-    symbol = "f" if groups else "d" if r is None else "r"
-    return (
-        answer,
-        f"{size:,} {people} give a {test} at α = {alpha:g} a power of {power_at(effect, size):.1%} for {symbol} = {effect:.3g}.",
-    )
+    test = f"{'one' if one_sided else 'two'}-sided {tests[paired][ranks] if r is None else 'test'}"
+    test, symbol = ("one-way ANOVA", "f") if groups else (test, "d" if r is None else "r")
+    people = f"{size:,} participants" + f" in each of {groups or 2} groups" * (not alone)
+    people = people if ratio == 1 else f"{size:,} and {second(size):,} participants"
+    reached = f"a power of {power_at(effect, size):.1%} for {symbol} = {effect:.3g}"
+    return answer, f"{people} give a {test} at α = {alpha:g} {reached}."

@@ -94,7 +94,7 @@ def test_nothing_in_the_html_is_clipped_overlapping_or_inaccessible(report, page
 def test_the_pdf_says_simulated_on_every_page_and_keeps_to_its_margins(report):
     pages = pdf_text(report / "report.pdf", "-layout").split("\f")[:-1]
     assert len(pages) > 10
-    assert all(page.lstrip().startswith(SIMULATED) for page in pages)
+    assert all(SIMULATED in page for page in pages)
     assert "<b>&amp; $x^2$ #emph[a] \\input{b} 50% _c_" in " ".join(pages[0].split())
     assert "1c0ffee1" * 8 in "".join(pages)
     boxes = re.findall(

@@ -43,8 +43,8 @@ def differences(ours, theirs, path="", rel=1e-6):
         ours, theirs = dict(enumerate(ours)), dict(enumerate(theirs))
     if not isinstance(theirs, dict):
         # Only a figure that is not a p may be R's rounding error around 0.
-        near = pytest.approx(theirs, rel=rel, abs=0 if path.rpartition("/")[2].startswith("p") else 1e-12)
-        same = ours == (near if type(theirs) in (int, float) else theirs)
+        least = 0 if path.rpartition("/")[2].startswith("p") else 1e-12
+        same = ours == (pytest.approx(theirs, rel=rel, abs=least) if type(theirs) in (int, float) else theirs)
         return {} if same else {path: (ours, theirs)}
     if "error" in theirs:
         return {} if ours.get("p") is None else {path: (ours, theirs)}
@@ -241,4 +241,4 @@ def test_the_t_tests_of_aar_ai_agree(shared):
         ours = t_test(x, y, welch=case["test"] == "welch") | {"cohens_d": cohens_d(x, y)["d"]}
         assert differences(ours, {key: case[key] for key in ("t", "df", "p", "cohens_d")}) == {}
     for case in theirs["p_from_printed_t"]:
-        assert p_value(float(case["t"]), df=case["df"]) == pytest.approx(case["p"])
+        assert p_value(float(case["t"]), df=float(case["df"])) == pytest.approx(case["p"])
