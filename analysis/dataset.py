@@ -99,6 +99,8 @@ class Design:
     # The entries of the study file's `report` section, as written.
     report: Sequence[Mapping[str, Any]] = ()
     software: str = "studyplatform"
+    # The numbers of the versions that only a pilot took, which are not among `versions`.
+    pilots: Sequence[int] = ()
 
 
 @dataclass(frozen=True)

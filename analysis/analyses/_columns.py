@@ -88,8 +88,10 @@ def values_by(frame: "DataFrame", measure: str, by: Column | None, chosen: Seque
 
 
 def label(column: Column) -> str:
-    """A question's whole prompt is too long for a sentence or an axis."""
-    return column.label if 0 < len(column.label) <= 60 else column.name
+    """A question's whole prompt is too long for a sentence or an axis, and a short one is quoted."""
+    if not 0 < len(column.label) <= 60:
+        return column.name
+    return f"“{column.label}”" if column.label.endswith(("?", ".", "!", ":")) else column.label
 
 
 def labels_of(names: Sequence[str], columns: Columns) -> dict[str, str]:

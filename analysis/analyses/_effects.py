@@ -86,7 +86,7 @@ def _signed_r(test: Numbers) -> Phrase:
     text = f" = {bounded(test['r'])}"
     if test["r_low"] is not None:
         ends = f"95% CI {interval(test['r_low'], test['r_high'], bounded)}"
-        text += f" (signed {bounded(test['signed_r'])}, {ends})" if test["signed_r"] < 0 else f", {ends}"
+        text += f" (signed {bounded(test['signed_r'])}, {ends})" if test["signed_r"] <= -0.005 else f", {ends}"
     return [Symbol("r"), text]
 
 

@@ -43,19 +43,20 @@ class Scenario:
     # Between any two answers of one participant, before they are rounded.
     correlation: float = 0.5
 
+    def marks(self, task: Task) -> set[str]:
+        """The names by which an effect can pick this task."""
+        path = self.codebook["participants"][f"{task.name}_seconds"].step.split(".")
+        return {task.name, *path, *task.levels.values(), *listed(task.task_group)}
+
     def check(self) -> None:
         known = {name for arm in self.arms for name in arm.name.split("/")} | set(self.codebook["participants"])
-        known |= {name for task in self.tasks for name in _marks(task)}
+        known |= {name for task in self.tasks for name in self.marks(task)}
         known |= {name for column in self.codebook["participants"].values() for name in column.step.split(".")}
         for part in (part for key in self.effects for part in key.split("/")):
             if not part or part not in known:
                 raise InputError(f"The study has no level, task or column {part!r}.{suggestion(part, sorted(known))}")
         if sum(arm.size for arm in self.arms) * max(1, len(self.tasks)) > MAX_TRIALS:
             raise InputError(f"A simulated study can have at most {MAX_TRIALS:,} participants times tasks.")
-
-
-def _marks(task: Task) -> set[str]:
-    return {task.name, *task.levels.values(), *listed(task.task_group)}
 
 
 def _answers(latent: Values, column: Column) -> Values | list[str]:
@@ -95,7 +96,7 @@ def _made_up(scenario: Scenario, rng: np.random.Generator) -> Sample:
     people: dict[str, object] = dict(design)
     attempts: list[list[Trial]] = [[] for _ in range(n)]
     for task in scenario.tasks:
-        moved, limit = shift(_marks(task)), task.max_seconds or math.inf
+        moved, limit = shift(scenario.marks(task)), task.max_seconds or math.inf
         seconds = min(20, limit / 3) * np.exp(0.25 * pace - 0.15 * (ability + moved) + 0.3 * rng.normal(size=n))
         late, seconds = seconds > limit, np.minimum(seconds, limit)
         correct = ~late & (special.logit(scenario.accuracy) + ability + moved + rng.logistic(size=n) > 0)

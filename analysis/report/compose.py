@@ -92,7 +92,8 @@ def _warnings(study: Study) -> list[str]:
             f"The results pool participants of {len(versions)} versions of the study ({pooled}). "
             "Check that the versions differ in nothing that bears on them."
         )
-    if (earliest := study.design.versions[0].number) > 1:
+    earliest = study.design.versions[0].number
+    if set(range(1, earliest)) - set(study.design.pilots):
         warnings.append(
             f"The versions before version {earliest} are left out. If anyone took them, what is reported as planned "
             "may have been chosen with their data in view."

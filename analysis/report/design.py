@@ -51,10 +51,16 @@ def design_in_words(design: Design, past: bool) -> str:
     if any(design.modalities.values()):
         alike: dict[str, list[str]] = {}
         for condition in conditions_of(design):
-            alike.setdefault(series(design.modalities.get(condition, ())) or "none", []).append(condition)
-        shown = "; ".join(f"{modalities} in {series(conditions)}" for modalities, conditions in alike.items())
-        shown = shown if len(alike) > 1 else next(iter(alike))
-        sentences.append(f"The explanation modalities shown {'were' if past else 'are'} {shown}.")
+            names = [f"“{name}”" for name in design.modalities.get(condition, ())]
+            shown = f"the explanation modalit{'ies' if len(names) > 1 else 'y'} {series(names)}"
+            alike.setdefault(shown if names else "no explanation", []).append(condition)
+        saw = "saw" if past else "see"
+        if len(alike) > 1:
+            each = "; ".join(f"those in {series(conditions)} {saw} {shown}" for shown, conditions in alike.items())
+            sentences.append(f"T{each[1:]}.")
+        else:
+            # Conditions can share a modality and differ in its options, which only the study file records.
+            sentences.append(f"The study use{'d' if past else 's'} {next(iter(alike))}.")
     for order, words in _ORDERS.items():
         if steps := [step for step, used in design.orders.items() if used == order]:
             sentences.append(f"The order within {series(steps)} {was} {words}.")
@@ -110,10 +116,13 @@ def scales_in_words(design: Design, past: bool) -> str:
     cited = {scale: f"{scale.name}{_in_text(scale.citation)}" for scale in design.scales}
     if not cited:
         return ""
-    sentences = [f"Participants answer{'ed' * past} {series(dict.fromkeys(cited.values()))}."]
+    names = dict.fromkeys(cited.values())
+    opening = ("questionnaire is", "questionnaires are") if not past else ("questionnaire was", "questionnaires were")
+    sentences = [f"The {opening[len(names) > 1]} {series(names)}."]
     if paraphrased := list(dict.fromkeys(scale.name for scale in design.scales if scale.wording == "paraphrased")):
         sentences.append(
-            f"The items of {series(paraphrased)} {'were' if past else 'are'} paraphrased, so norms for the published "
+            f"{'The items' if len(paraphrased) == len(names) else f'The items of {series(paraphrased)}'} "
+            f"{'were' if past else 'are'} paraphrased, so norms for the published "
             "wording do not apply."
         )
     if own := list(dict.fromkeys(scale.name for scale in design.scales if scale.wording == "study")):

@@ -113,7 +113,8 @@ def verdict(rows: Rows, noun: str, groups_are: str = "conditions") -> Text:
 
     if len(tests) == 1:
         return [f"T{opening[1:]} ", *figures(*tests), "."]
-    sentence = f"After Holm's correction, {opening} {len(differing) or 'any'} of the {counted(len(tests), noun)}"
+    some = len(differing) or ("either" if len(tests) == 2 else "any")
+    sentence = f"After Holm's correction, {opening} {some} of the {counted(len(tests), noun)}"
     if 0 < len(differing) <= _MOST_NAMED:
         return [f"{sentence}: ", *[part for label in differing for part in ("; ", *figures(label))][1:], "."]
     if differing and len(groups) == 2:

@@ -11,7 +11,7 @@ from analysis.analyses import Sample
 from analysis.analyses._columns import NUMERIC
 from analysis.analyses._displays import centre
 from analysis.analyses._wording import amount
-from analysis.dataset import Column, Dataset
+from analysis.dataset import Column, Dataset, Task
 from analysis.report.design import EVERYONE, conditions_of
 from analysis.report.plan import Entry, Plan, analysis_of, in_words, plan_of
 from analysis.results import GroupPlot, Result
@@ -62,6 +62,10 @@ class Study:
 
     def having(self, role: str) -> list[Column]:
         return [column for column in self.columns.values() if column.role == role]
+
+    def screen_of(self, task: Task) -> str:
+        """Its path in the steps and events. A task's own `step` is shared by all its repeats."""
+        return self.columns[f"{task.name}_seconds"].step
 
     def answered(self, name: str) -> bool:
         return name in self.people and bool(self.people[name].notna().any())

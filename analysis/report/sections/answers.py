@@ -24,11 +24,11 @@ class Answers(Section):
     position = 90
 
     def chapter(self, study: "Study") -> Chapter | None:
-        elsewhere = {task.step for task in study.design.tasks} | {scale.step for scale in study.design.scales}
+        elsewhere = {*map(study.screen_of, study.design.tasks)} | {scale.step for scale in study.design.scales}
         columns = [
             column
             for column in study.having("answer")
-            if study.answered(column.name) and column.name not in study.shown
+            if study.answered(column.name) and column.name not in (*study.shown, "consent")
             if column.free_text or not (column.step in elsewhere or column.scales)
         ]
         ratings = [column for column in columns if is_rating(column)]

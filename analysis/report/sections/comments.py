@@ -51,7 +51,8 @@ class Comments(Section):
                 listing.append(
                     f"“{text[:_LONGEST]}{' […]' * (len(text) > _LONGEST)}”" + f" ({', '.join(who)})" * bool(who)
                 )
-            sentence = f"{counted(int(counts.sum()), 'person', 'people')} of {len(study.people):,} answered."
+            asked = study.visits["participant"][study.visits["step"] == study.columns[name].step].nunique()
+            sentence = f"{counted(int(counts.sum()), 'person', 'people')} answered, of {asked:,} who saw that page."
             if len(shown) < len(counts):
                 sentence += (
                     f" These are the commonest, then the earliest, {len(shown):,} answers; the export has them all."

@@ -134,7 +134,7 @@ def _attrition(study: "Study", conditions: Mapping[str, Mapping[str, int]]) -> R
         )
         sentences.append(f"Attrition after assignment was {rates}. People who are still under way are not counted.")
     if any(left.values()) and len(counts) > 1:
-        column = Column("attrition", "Attrition", "boolean")
+        column = Column("attrition", "Attrition", "boolean", values={"1": "left", "0": "completed"})
         frame = settled[["participant", "condition"]].assign(attrition=(settled["status"] != "completed").astype(float))
         codebook = {"participants": {"condition": study.columns["condition"], "attrition": column}}
         [test] = analyses()["crosstab"](**{"crosstab": "attrition", "by": "condition"}).run(

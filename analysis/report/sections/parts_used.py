@@ -87,7 +87,8 @@ class PartsUsed(Section):
         columns, known = list(study.columns.values()), {*study.design.parts, *self.parts}
         asking = [c for c in columns if any(_value(option, c) in known for option in options_of(c, columns))]
         # The steps that people took, in order, tell which task each question follows.
-        tasks, about = {task.step: task.name for task in study.design.tasks}, {column.step: column for column in asking}
+        tasks = {study.screen_of(task): task.name for task in study.design.tasks}
+        about = {column.step: column for column in asking}
         latest: dict[str, str] = {}
         found: dict[str, Column] = {}
         for participant, step in study.visits[["participant", "step"]].itertuples(index=False):
@@ -116,13 +117,13 @@ class PartsUsed(Section):
         questions, logged, labels = self._questions(study), self._logged(study), task_labels(study.design.tasks)
         loggable = {*study.design.parts, *(part for _, part in logged)}
         for task in (task for task in study.design.tasks if task.name in questions):
-            question = questions[task.name]
+            question, screen = questions[task.name], study.screen_of(task)
             for option in options_of(question, study.columns.values()):
                 value, asked = _value(option, question), study.people[study.people[option.name].notna()]
                 if asked.empty:
                     continue
                 parts = self.parts.get(value) or [value] * (value in loggable)
-                used = asked["participant"].isin(set().union(*(logged.get((task.step, part), ()) for part in parts)))
+                used = asked["participant"].isin(set().union(*(logged.get((screen, part), ()) for part in parts)))
                 said = asked[option.name] == 1
                 counts = (int(used.sum()), int((used & said).sum())) if parts else (None, None)
                 label = study.design.parts.get(value) or option_label(option, question)

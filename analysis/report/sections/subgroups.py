@@ -24,6 +24,7 @@ class Subgroups(Section):
     """The conditions compared again inside subgroups of the participants."""
 
     example = {"section": "subgroups", "by": ["owns_tracker"], "where": {"Under 30": {"age": {"max": 29}}}}
+    position = 47
 
     by: Names = []
     """Columns, each of whose levels is a subgroup."""

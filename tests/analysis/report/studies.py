@@ -45,7 +45,7 @@ def make(
     factors = {"group": ["control", "treatment"]} if factors is None else factors
     conditions = ["/".join(levels) for levels in product(*factors.values())]
     tasks = [
-        Task(f"t{n}", f"t{n}", f"Task {n}{text}", ("inputs", "outputs")[n % 2], None, {}, 4, 90)
+        Task(f"t{n}", "repeated", f"Task {n}{text}", ("inputs", "outputs")[n % 2], None, {}, 4, 90)
         for n in range(1, tasks + 1)
     ]
     formulas = [pair for kind in measures().values() if kind.standard and tasks for pair in kind().formulas(tasks)]
@@ -198,11 +198,12 @@ def _columns(factors, conditions, tasks, ratings, text):
         rating(f"trust_{n}", f"I trust it {n}", step="trust", scales=("trust_mean",), reversed=n == 3)
         for n in (1, 2, 3)
     ]
-    columns.append(Column("remarks", f"Anything else?{text}", "text", "answer", free_text=True))
+    columns.append(Column("remarks", f"Anything else?{text}", "text", "answer", step="helped", free_text=True))
     for task in tasks:
         kinds = {"correct": "boolean", "seconds": "number", "timed_out": "boolean", "efficiency": "number"}
         columns += [
-            Column(f"{task.name}_{end}", f"{task.name} {end}", kind, "task", minimum=0) for end, kind in kinds.items()
+            Column(f"{task.name}_{end}", f"{task.name} {end}", kind, "task", minimum=0, step=task.name)
+            for end, kind in kinds.items()
         ]
         sure = {"1": "Not confident", "2": "Slightly", "3": "Fairly", "4": "Very confident"}
         columns.append(Column(f"{task.name}_confidence", f"{task.name} confidence", "integer", "task", sure, 1, 4))

@@ -79,7 +79,9 @@ def test_open_answers_are_only_counted_unless_the_study_asks_for_them(dataset, s
     answered = sum(row["remarks"] is not None for row in analysed(dataset))
     assert chapter(study, "answers").results[-1].tables[0].rows == [["Anything else?", str(answered)]]
     [result] = chapter(study, "comments", questions=["remarks"], most=2).results
-    assert result.sentences[0].startswith(f"{answered} people of 36 answered. These are the commonest")
+    assert result.sentences[0].startswith(
+        f"{answered} people answered, of 36 who saw that page. These are the commonest"
+    )
     assert len(result.listing) == 2
 
 
@@ -186,4 +188,4 @@ def test_the_methods_state_the_frozen_design(dataset):
     assert "in permuted blocks of 6, in the ratio 2:1 (a, b), separately for each answer to degree." in (
         assignment_in_words(design, past=True)
     )
-    assert scales_in_words(design, past=False).startswith("Participants answer XAI trust (Ash et al., 2023).")
+    assert scales_in_words(design, past=False).startswith("The questionnaire is XAI trust (Ash et al., 2023).")
