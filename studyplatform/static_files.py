@@ -28,7 +28,7 @@ class EditionFinder(finders.FileSystemFinder):
         self.locations = [(f"{_edition()}/{name}", str(folder)) for name, folder in _FOLDERS.items()]
         self.storages = {folder: FileSystemStorage(folder) for _, folder in self.locations}
         for prefix, folder in self.locations:
-            self.storages[folder].prefix = prefix  # type: ignore[attr-defined]
+            self.storages[folder].prefix = prefix
 
     def check(self, **kwargs: Any) -> list[Any]:
         return []

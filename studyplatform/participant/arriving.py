@@ -36,7 +36,7 @@ def first_step(request: HttpRequest, slug: str) -> HttpResponse:
         return _enrol(request, study, now)
     outline = outline_of(study.current_id)
     try:
-        ticket = issue_ticket(study.current_id, request.GET.dict(), now)  # type: ignore[arg-type]
+        ticket = issue_ticket(study.current_id, request.GET.dict(), now)
     except InputError as error:
         return notice(request, "no_id", 400, outline, str(error))
     if ticket.ids and (participant := returning(study, ticket)):
@@ -73,8 +73,12 @@ def _enrol(request: HttpRequest, study: Study, now: datetime) -> HttpResponse:
     return onward(request, home_of(participant.token))
 
 
+def _minute() -> int:
+    return int(time.monotonic() // 60)
+
+
 def _too_many(address: str) -> bool:
-    minute = int(time.monotonic() // 60)
+    minute = _minute()
     if minute not in _arrivals:
         _arrivals.clear()
     counts = _arrivals.setdefault(minute, Counter())

@@ -91,7 +91,7 @@ class Assets:
                 limits = f"{MOST_FILE_BYTES // 10**6} MB, and all together {MOST_TOTAL_BYTES // 10**9} GB"
                 raise InputError(f"{written!r} is too large: a file can have {limits}")
             file.seek(0)
-            digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+            digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
         self._total += size
         return self.used.setdefault(name, Asset(name, digest, size, opener))
 

@@ -111,7 +111,7 @@ def _declare_design(build: Builder) -> None:
     scope = Scope(("recruitment",))
     recruitment = {"panel": "link", **study.recruitment}
     kind = build.choose(panels(), "panel", recruitment, scope)
-    panel = kind and build.check(kind, recruitment, scope)
+    panel = build.check(kind, recruitment, scope) if kind else None
     for index, name in enumerate(study.url_parameters):
         scope = Scope(("url_parameters", index))
         if panel and name.casefold() in [parameter.casefold() for parameter in panel.parameters()]:

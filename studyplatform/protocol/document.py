@@ -4,13 +4,14 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from charset_normalizer import from_bytes
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.reader import ReaderError
 
+from studyplatform.errors import InputError
 from studyplatform.protocol.problems import Path, Problem, StudyError
+from studyplatform.protocol.text_files import decoded
 
 MOST_BYTES = 2_000_000
 MOST_DEPTH = 40
@@ -54,10 +55,10 @@ def read_document(content: bytes, name: str) -> Document:
     document = Document(name, "")
     if len(content) > MOST_BYTES:
         raise document.refuse(1, f"a study file can have {MOST_BYTES:,} bytes at most; move long tables to a CSV file")
-    decoded = from_bytes(content, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=10).best()
-    if decoded is None:
-        raise document.refuse(1, "this is not a text file; save it as UTF-8")
-    document.text = str(decoded).removeprefix("\ufeff")
+    try:
+        document.text = decoded(content)
+    except InputError as error:
+        raise document.refuse(1, str(error)) from None
     root = _compose(document)
     if not isinstance(root, MappingNode):
         raise document.refuse(1, "a study file is a list of keys, such as `format: 1`, `slug:`, `title:` and `flow:`")
@@ -113,7 +114,7 @@ def _entries(node: Node, path: Path, document: Document, depth: int) -> dict[str
         line = key.start_mark.line + 1
         if not isinstance(key, ScalarNode):
             raise document.refuse(line, 'a key must be a word; text that starts with {{ needs quotes: "{{ name }}"')
-        if key.tag.endswith(":merge"):
+        if str(key.tag).endswith(":merge"):
             others = value.value if isinstance(value, SequenceNode) else [value]
             if depth > 3 or len(others) > 8 or not all(isinstance(other, MappingNode) for other in others):
                 raise document.refuse(line, "`<<` merges up to 8 mappings, through at most 4 levels")
@@ -129,7 +130,7 @@ def _entries(node: Node, path: Path, document: Document, depth: int) -> dict[str
 
 def _scalar(node: ScalarNode, document: Document) -> Any:
     """YAML 1.2's values, except that dates and `True` stay the words that they look like."""
-    text, tag = _text(node, document), node.tag.rpartition(":")[2]
+    text, tag = _text(node, document), str(node.tag).rpartition(":")[2]
     if tag == "null":
         return None
     if tag == "bool" and text in ("true", "false"):

@@ -5,6 +5,7 @@ Any value may be a placeholder or a short form, so only a mapping or a list is h
 
 from typing import Any
 
+from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from studyplatform.protocol.kinds import Family, families
@@ -15,7 +16,10 @@ _HINTS = ("$ref", "title", "description", "default", "required")
 
 
 def study_schema() -> Schema:
-    models = [StudyFile, *(kind for family in families().values() for kind in family.kinds.values())]
+    models: list[type[BaseModel]] = [
+        StudyFile,
+        *(kind for family in families().values() for kind in family.kinds.values()),
+    ]
     references, top = models_json_schema([(model, "validation") for model in dict.fromkeys(models)])
     definitions = {name: _loosened(schema) for name, schema in top["$defs"].items()}
     for name, family in families().items():
@@ -27,7 +31,8 @@ def study_schema() -> Schema:
             elif family.named == "beside":
                 then = {"properties": {"options": then}}
             choice = {"if": _is(family, kind), "then": then, "else": choice}
-        definitions[name] = choice | ({"properties": {family.key: {"enum": list(family.kinds)}}} if family.key else {})
+        named = {"anyOf": [{"enum": list(family.kinds)}, {"type": "string", "pattern": "[{][{]"}]}
+        definitions[name] = choice | ({"properties": {family.key: named}} if family.key else {})
     root = definitions.pop("StudyFile")
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **root, "type": "object", "$defs": definitions}
 

@@ -129,7 +129,7 @@ def _check_assignment(order: list[str], consent: str | None, build: Builder) -> 
         with build.reporting(scope := Scope(("assignment", "stratify_by"))):
             like = build.fact(name, scope).like
             asking = [id for id in order if name in [asked.column for asked in build.screens[id].questions]]
-            if like and not ((asking and like.outputs()[0].kind in ("category", "boolean")) or like.outputs()[0].values):
+            if like and not (like.outputs()[0].values or (asking and like.outputs()[0].kind == "boolean")):
                 build.problems.add(scope.path, "must be a choice, a rating or a tick, so that it has few values")
             before += asking
     nodes = list(_nodes_in(ROOT, build))

@@ -65,7 +65,7 @@ class Repeat(Model):
         rows = self.rows or []
         if self.generator:
             kind = build.choose(generators(), "generator", {"generator": self.generator}, scope)
-            generator = kind and build.check(kind, self.options, scope.at("options"))
+            generator = build.check(kind, self.options, scope.at("options")) if kind else None
             if generator is None:
                 return {}
             rows = generator.rows(build.source(self.asset, scope))

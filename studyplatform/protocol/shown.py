@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 from typing import Annotated, Any
 
-from charset_normalizer import from_bytes
 from markupsafe import Markup
 from pydantic import Field
 
 from explainers.modalities import modalities
 from questionnaires.fields import Markdown, Model, Text, When
-from studyplatform.errors import InputError
 from studyplatform.protocol.builder import Builder, Scope
 from studyplatform.protocol.compiled import Shown
 from studyplatform.protocol.problems import suggest
 from studyplatform.protocol.schema import Each, ShownItems
+from studyplatform.protocol.text_files import decoded
 from studyplatform.protocol.when import NEVER
 
 
@@ -39,11 +38,7 @@ class FileItem(Item):
     file: Text = Field(json_schema_extra={"format": "asset"})
 
     def build(self, scope: Scope, build: Builder) -> Shown:
-        encodings = ["utf_8", "utf_16", "utf_32", "cp1252"]
-        text = from_bytes(build.assets.read(self.file), cp_isolation=encodings, threshold=10).best()
-        if text is None or "\0" in str(text):
-            raise InputError(f"{self.file!r} is not a text file; save it as UTF-8")
-        return prose(build.fill(str(text).removeprefix("\ufeff"), scope.at("file", "text")), scope, build)
+        return prose(build.fill(decoded(build.assets.read(self.file)), scope.at("file", "text")), scope, build)
 
 
 class ImageItem(Item):
@@ -100,7 +95,7 @@ class ModalityItem(Item):
 
     def build(self, scope: Scope, build: Builder) -> Shown | None:
         kind = build.choose(modalities(), "modality", {"modality": self.modality}, scope)
-        modality = kind and build.check(kind, self.options, scope.at("options"))
+        modality = build.check(kind, self.options, scope.at("options")) if kind else None
         with build.reporting(scope.at("asset")):
             if self.asset:
                 build.assets.get(self.asset)

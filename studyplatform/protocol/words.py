@@ -87,7 +87,9 @@ _PAGES = {
 @cache
 def built_in_words() -> dict[str, str]:
     words = dict(_PAGES)
-    for extension in (*question_types().values(), *modalities().values(), *generators().values()):
+    for question in question_types().values():
+        words |= question.words
+    for extension in (*modalities().values(), *generators().values()):
         words |= extension.words
     for name, instrument in instruments().items():
         words |= instrument.words(name)

@@ -46,7 +46,7 @@ def merged_columns(newest_first: Iterable[Iterable[Column]]) -> list[Column]:
                 )
                 merged[older.name] = replace(
                     column,
-                    kind=kind,  # type: ignore[arg-type]
+                    kind=kind,
                     values={**column.values, **older.values, **column.values} if len(kinds) == 1 else {},
                     minimum=column.minimum if column.minimum == older.minimum else None,
                     maximum=column.maximum if column.maximum == older.maximum else None,

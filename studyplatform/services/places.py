@@ -40,15 +40,16 @@ class Places:
     @cached_property
     def pool(self) -> Pool:
         pool = lock_pool(self.participant.pool_id)
-        # Someone whose row is locked is active at this very moment, and waiting for them could deadlock.
-        lapsed = pool.participants.filter(held_until__lt=self.now).exclude(token=self.participant.token)
-        if gone := list(
-            lapsed.select_for_update(skip_locked=True, no_key=True).only("pool", "tallies", "condition")[:500]
-        ):
+        if gone := self.lapsed(pool):
             for other in gone:
                 _count(pool, other, -1)
             Participant.objects.filter(id__in=[other.id for other in gone]).update(holds_place=False, held_until=None)
         return pool
+
+    def lapsed(self, pool: Pool) -> list[Participant]:
+        others = pool.participants.filter(held_until__lt=self.now).exclude(token=self.participant.token)
+        # Someone whose row is locked is active at this very moment, and waiting for them could deadlock.
+        return list(others.select_for_update(skip_locked=True, no_key=True).only("pool", "tallies", "condition")[:500])
 
     def assign(self, *, beyond_target: bool = False) -> None:
         participant = self.participant

@@ -65,7 +65,7 @@ def _step(written: Any, scope: Scope, build: Builder) -> str | None:
     if written.get("repeat") is None:
         return _once(kind, written, scope, build)
     repeat = build.check(Repeat, build.fill(written["repeat"], scope.at("repeat")), scope.at("repeat"))
-    return repeat and repeated(repeat.scopes(scope, build), repeat.order, kind, written, scope, build)
+    return repeated(repeat.scopes(scope, build), repeat.order, kind, written, scope, build) if repeat else None
 
 
 def repeated(
