@@ -10,3 +10,4 @@ __all__: list[str] = []
 
 gymnasium.register("studyplatform/Swim-v0", "explainers.environments.swim:Swim", max_episode_steps=200)
 gymnasium.register("studyplatform/Highway-v0", "explainers.environments.highway:make")
+gymnasium.register("studyplatform/TugOfWar-v0", "explainers.environments.tug_of_war:TugOfWar")

@@ -1,0 +1,24 @@
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from explainers.agents.agent import Agent
+from explainers.agents.runs import Run
+from explainers.errors import InputError
+from explainers.search.minimax import decide
+from explainers.search.networks import WEIGHTS, Networks
+
+
+class MinimaxAgent(Agent):
+    def __init__(self, networks: Networks) -> None:
+        self.networks = networks
+
+    def act(self, observation: Any) -> int:
+        return decide(self.networks, np.asarray(observation, np.int32))
+
+
+def read_networks(run: Run) -> Networks:
+    if run.record.settings.algorithm != "minimax":
+        raise InputError(f"{run.folder} was trained with {run.record.settings.algorithm}, but this needs minimax")
+    return run.read(WEIGHTS, lambda data: Networks(safetensors.numpy.load(data)))

@@ -1,0 +1,1 @@
+"""An agent that searches ahead: its game, its search trees, and the faults in them."""
