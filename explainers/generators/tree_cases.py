@@ -8,7 +8,7 @@ from explainers.extension import Example, Source
 from explainers.generators import Generator
 from explainers.trees import Feature, Tree, read_tree
 from explainers.trees.cases import Case, Drawer
-from explainers.trees.wording import WORDS, Wording
+from explainers.trees.wording import WORDS, Wording, written
 
 Count = Annotated[int, Field(ge=0, le=200)]
 
@@ -31,7 +31,12 @@ class TreeCases(Generator):
     """Another seed draws other cases."""
 
     example = Example("starter/activity.tree.json", {"examples": 8, "blank_inputs": [1, 1, 2]})
-    words = {**WORDS, "tree_cases.blank": "?"}
+    words = {
+        **WORDS,
+        "tree_cases.blank": "?",
+        "tree_cases.number": "A number from {min} to {max}.",
+        "tree_cases.whole_number": "A whole number from {min} to {max}.",
+    }
 
     def rows(self, source: Source) -> list[dict[str, Any]]:
         tree = source.load(read_tree)
@@ -62,7 +67,8 @@ class TreeCases(Generator):
                     "output": case.output,
                     "foil": drawer.random.choice(others) if others else None,
                 }
-                rows.append(row | dict.fromkeys(QUESTION) | (_question(tree, case) if section == "blanks" else {}))
+                question = _question(wording, case) if section == "blanks" else {}
+                rows.append(row | dict.fromkeys(QUESTION) | question)
         return rows
 
     def _blanks(self, tree: Tree) -> Sequence[tuple[Feature, int]]:
@@ -75,16 +81,19 @@ class TreeCases(Generator):
         return [(feature, (self.blank_inputs + index) // len(features)) for index, feature in enumerate(features)]
 
 
-QUESTION = ("task_group", "blank", "type", "options", "min", "max", "step", "unit", "key")
+QUESTION = ("task_group", "blank", "type", "options", "min", "max", "step", "unit", "help", "key")
 
 
-def _question(tree: Tree, case: Case) -> dict[str, Any]:
+def _question(wording: Wording, case: Case) -> dict[str, Any]:
     """The keys of the question that asks for the blank."""
-    feature = case.blank
+    tree, feature = wording.tree, case.blank
     if feature is None:
         return {"task_group": "outputs", "type": "choice", "options": list(tree.classes), "key": [case.output]}
     asked = {"task_group": "inputs", "blank": feature.name, "key": case.key}
     if feature.categories:
         return asked | {"type": "choice", "options": list(feature.categories)}
     step, unit = 1 if feature.integer else None, feature.unit or None
-    return asked | {"type": "number", "min": feature.min, "max": feature.max, "step": step, "unit": unit}
+    low, high = feature.span()
+    key = "tree_cases.whole_number" if feature.integer else "tree_cases.number"
+    hint = wording.say(key, min=written(low), max=written(high))
+    return asked | {"type": "number", "min": low, "max": high, "step": step, "unit": unit, "help": hint}
