@@ -89,7 +89,7 @@ def values_by(frame: "DataFrame", measure: str, by: Column | None, chosen: Seque
 
 def label(column: Column) -> str:
     """A question's whole prompt is too long for a sentence or an axis, and a short one is quoted."""
-    if not 0 < len(column.label) <= 60:
+    if not 0 < len(column.label) <= (60 if column.role == "answer" else 100):
         return column.name
     return f"“{column.label}”" if column.label.endswith(("?", ".", "!", ":")) else column.label
 

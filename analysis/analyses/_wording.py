@@ -55,7 +55,10 @@ def p_phrase(p: float | None, symbol: Symbol = P) -> Phrase:
 
 
 def interval(low: float | None, high: float | None, write: Any = fixed) -> str:
-    return UNDEFINED if low is None and high is None else f"[{write(low)}, {'∞' if high is None else write(high)}]"
+    # An effect size that cannot be negative gets [0, 0] when it is far below chance, which would read as certainty.
+    if (low is None and high is None) or (write is bounded and low == high == 0):
+        return UNDEFINED
+    return f"[{write(low)}, {'∞' if high is None else write(high)}]"
 
 
 def estimate(
@@ -63,7 +66,13 @@ def estimate(
 ) -> Phrase:
     if value is None:
         return []
-    return [symbol, f" = {write(value)}" + ("" if low is None else f", 95% CI {interval(low, high, write)}")]
+    text, ends = f" = {write(value)}", interval(low, high, write)
+    if low is None:
+        return [symbol, text]
+    if ends == UNDEFINED:
+        return [symbol, f"{text} (too far below chance for an interval)"]
+    biased = " (the sample value is biased upward)" * (high is not None and round(high, 2) < round(value, 2))
+    return [symbol, f"{text}, 95% CI {ends}{biased}"]
 
 
 def statistic(symbol: str | Symbol, value: float | None, *degrees: float) -> Phrase:

@@ -134,11 +134,11 @@ class Crosstab(Analysis):
         categories = [
             column.values.get(value) or words.get(value, value) for value in next(iter(numbers["counts"].values()))
         ]
-        rows = [
-            [name, *(f"{row[i]:,} ({row[i] / sum(row):.0%})" for row in counts.values())]
-            for i, name in enumerate(categories)
-        ]
-        table = ResultTable(title, [label(column), *counts], rows, "Counts, and their share of each group.")
+        grid = [[label(column), *categories]]
+        grid += [[group, *(f"{count:,} ({count / sum(row):.0%})" for count in row)] for group, row in counts.items()]
+        # The longer side runs down the page.
+        header, *rows = grid if len(counts) > len(categories) else zip(*grid, strict=True)
+        table = ResultTable(title, list(header), list(map(list, rows)), "Counts, and their share of each group.")
         sentences: list[Text] = []
         checks = []
         if numbers["p"] is not None:

@@ -81,7 +81,7 @@ def with_codebook(dataset: Dataset) -> list[Table]:
 
 def as_text(cell: Cell) -> str | None:
     if isinstance(cell, datetime):
-        return cell.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        return cell.astimezone(UTC).isoformat("T", "milliseconds")[:-6] + "Z"
     if isinstance(cell, bool):
         return str(int(cell))
     return None if cell is None else str(cell)
@@ -97,13 +97,15 @@ def batches(table: Table, note: Callable[[str], None]) -> Iterator[Batch]:
     while some := list(islice(rows, max(_BATCH_CELLS // len(table.columns), 50))):
         batch: Batch = list(zip(*some, strict=True))
         for i, (column, cells) in enumerate(zip(table.columns, batch, strict=True)):
-            types = set(map(type, cells))
-            if float in types and not all(math.isfinite(cell) for cell in cells if isinstance(cell, float)):
+            # True and 1 are one member of a set, which does no harm: neither is text, and both are finite.
+            distinct = set(cells)
+            types = set(map(type, distinct))
+            if float in types and not all(math.isfinite(cell) for cell in distinct if isinstance(cell, float)):
                 note(f"{table.name}.{column.name}: a value that is not a finite number was written as missing.")
                 cells = [None if isinstance(cell, float) and not math.isfinite(cell) else cell for cell in cells]
             if is_text(column) and not types <= {str, _NONE}:
                 cells = list(map(as_text, cells))
-            if str in types and _SURROGATE.search("".join(cell for cell in set(cells) if isinstance(cell, str))):
+            if str in types and _SURROGATE.search("".join(cell for cell in distinct if isinstance(cell, str))):
                 note(f"{table.name}.{column.name}: half of a broken emoji was written as U+FFFD.")
                 cells = [_SURROGATE.sub("\ufffd", cell) if isinstance(cell, str) else cell for cell in cells]
             batch[i] = cells

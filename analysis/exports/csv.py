@@ -3,6 +3,7 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
+from types import NoneType
 
 from analysis.dataset import Cell, Dataset
 from analysis.exports import Export
@@ -10,6 +11,7 @@ from analysis.exports._tables import as_text, batches, with_codebook
 
 # Text that already opens with quotes gets one more, so that dropping the first always restores it.
 _FORMULA = re.compile(r"(?!-[0-9]+(\.[0-9]+)?(e[+-]?[0-9]+)?\Z)'*(\s*[=+@-]|[\t\r])")
+_FLAGS: dict[Cell, str] = {False: "0", True: "1"}
 
 
 class Csv(Export):
@@ -29,6 +31,10 @@ class Csv(Export):
 
 def _written(cells: Sequence[Cell]) -> Sequence[Cell]:
     types = set(map(type, cells))
+    if types <= {bool, NoneType}:
+        return list(map(_FLAGS.get, cells))
+    if types == {datetime}:
+        return list(map(as_text, cells))
     if bool in types or datetime in types:
         cells = [as_text(cell) if isinstance(cell, bool | datetime) else cell for cell in cells]
     if str in types and (risky := {cell for cell in set(cells) if isinstance(cell, str) and _FORMULA.match(cell)}):

@@ -51,16 +51,14 @@ def design_in_words(design: Design, past: bool) -> str:
     if any(design.modalities.values()):
         alike: dict[str, list[str]] = {}
         for condition in conditions_of(design):
-            names = [f"“{name}”" for name in design.modalities.get(condition, ())]
-            shown = f"the explanation modalit{'ies' if len(names) > 1 else 'y'} {series(names)}"
-            alike.setdefault(shown if names else "no explanation", []).append(condition)
-        saw = "saw" if past else "see"
+            shown = series(f"“{name}”" for name in design.modalities.get(condition, ()))
+            alike.setdefault(shown or "none", []).append(condition)
         if len(alike) > 1:
-            each = "; ".join(f"those in {series(conditions)} {saw} {shown}" for shown, conditions in alike.items())
-            sentences.append(f"T{each[1:]}.")
+            each = "; ".join(f"{shown} in {series(conditions)}" for shown, conditions in alike.items())
+            sentences.append(f"The explanation modalities {'were' if past else 'are'}: {each}.")
         else:
             # Conditions can share a modality and differ in its options, which only the study file records.
-            sentences.append(f"The study use{'d' if past else 's'} {next(iter(alike))}.")
+            sentences.append(f"Explanations {'were' if past else 'are'} shown as {next(iter(alike))}.")
     for order, words in _ORDERS.items():
         if steps := [step for step, used in design.orders.items() if used == order]:
             sentences.append(f"The order within {series(steps)} {was} {words}.")

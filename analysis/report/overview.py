@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from scipy import stats
+
 from analysis.analyses._displays import HOLM
 from analysis.analyses._wording import (
     UNDEFINED,
@@ -61,13 +63,15 @@ def _filled(rows: Rows) -> tuple[Rows, list[str]]:
 
 def profile(caption: str, axis: str, rows: Rows, column: Column | None = None) -> ProfilePlot:
     rows, groups = _filled(rows)
-    means = {
-        label: {
-            name: (row["groups"][name]["mean"], row["groups"][name]["low"], row["groups"][name]["high"])
-            for name in groups
-        }
-        for label, row in rows.items()
-    }
+
+    def estimate(group: Mapping[str, Any]) -> tuple[float, float | None, float | None]:
+        if column and column.kind == "boolean" and group["n"]:
+            # Wilson's interval: the t interval has no width where everyone was right.
+            low, high = stats.binomtest(round(group["mean"] * group["n"]), group["n"]).proportion_ci(method="wilson")
+            return group["mean"], min(low, group["mean"]), max(high, group["mean"])
+        return group["mean"], group["low"], group["high"]
+
+    means = {label: {name: estimate(row["groups"][name]) for name in groups} for label, row in rows.items()}
     bounds = (None, None) if not column else (0, 1) if column.kind == "boolean" else (column.minimum, column.maximum)
     return ProfilePlot(caption, f"{axis} (mean and 95% CI)", means, bounds)
 
@@ -215,7 +219,7 @@ def _many_groups(caption: str, heading: str, rows: Rows, groups: Sequence[str]) 
         [
             *(label, fixed(test["h"]), number(test["df"]), p_cell(test["p"]), *[p_cell(adjusted)] * several),
             bounded(test["epsilon_squared"])
-            + f" {interval(test['effect_low'], test['effect_high'], bounded)}" * (test["effect_low"] is not None),
+            + f" {interval(test['effect_low'], test['effect_high'], bounded)}" * bool(test["effect_high"]),
             UNDEFINED if test["p"] is None else _differing(row["pairs"], groups),
         ]
         for (label, row), test, adjusted in zip(rows.items(), tests, holm([test["p"] for test in tests]), strict=True)

@@ -1,5 +1,6 @@
 """From a file's bytes to its rows of text."""
 
+import codecs
 import csv
 import io
 import warnings
@@ -17,6 +18,7 @@ MAX_BYTES = 100_000_000
 MAX_UNPACKED_BYTES = 500_000_000
 MAX_CELLS = 20_000_000
 MAX_COLUMNS = 16_384
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]
 
 Row = tuple[int, list[str]]
 
@@ -54,16 +56,15 @@ def _trim(cell: str) -> str:
 
 
 def read_text(data: bytes, name: str, encoding: str | None) -> Grid:
-    from charset_normalizer import from_bytes
+    import chardet
     from clevercsv import Sniffer
 
     notes = []
     if encoding is None:
-        match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=10).best()
-        if match is None:
+        encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+        if encoding is None:
             raise InputError(f"{name}: this is not UTF-8, UTF-16 or Windows-1252 text. Save it as CSV in UTF-8.")
-        encoding = match.encoding
-        if encoding == "cp1252" and not data.isascii():
+        if codecs.lookup(encoding).name == "cp1252" and not data.isascii():
             notes.append("The file was read as Windows-1252. If letters look wrong, save it as UTF-8.")
     try:
         text = data.decode(encoding).removeprefix("\ufeff")

@@ -9,7 +9,7 @@ import pytest
 
 from analysis.analyses import analyses
 from analysis.results import ResultTable
-from tests.analysis.made_up import ONE_SIDED, PLAN, analysis_of, plain, result_of, study
+from tests.analysis.made_up import ARMS, ONE_SIDED, PLAN, analysis_of, plain, result_of, study
 
 
 def words(result):
@@ -114,3 +114,9 @@ def test_a_mistake_is_found_before_there_are_data(entry, key, message):
     [(found, text)] = analysis_of(entry).problems(study().codebook)
     assert found == key
     assert message in text
+
+
+def test_a_tiny_effect_is_not_given_an_interval_that_reads_as_certainty():
+    alike = thinned(lambda people: people.head(12).assign(speed=[1, 2, 3] * 3 + [1, 2, 3.1], arm=np.repeat(ARMS, 3)))
+    sentence = plain(result_of({"compare": "speed", "by": "arm", "test": "anova"}, alike).sentences[0])
+    assert sentence.endswith("η² = .00 (too far below chance for an interval).")

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
-from analysis.dataset import Scale
+from analysis.dataset import Column, Scale
 from analysis.report.compose import compose
 from analysis.report.design import assignment_in_words, design_in_words, scales_in_words
 from analysis.report.lettering import plain
-from analysis.report.overview import tables, verdict
+from analysis.report.overview import profile, tables, verdict
 from analysis.report.sections import sections
 from analysis.report.study import Study
 from analysis.results import ResultTable
@@ -189,3 +189,9 @@ def test_the_methods_state_the_frozen_design(dataset):
         assignment_in_words(design, past=True)
     )
     assert scales_in_words(design, past=False).startswith("The questionnaire is XAI trust (Ash et al., 2023).")
+
+
+def test_a_share_of_one_still_has_an_interval():
+    # R: prop.test(10, 10, correct = FALSE) gives 0.7224672 to 1.
+    rows = {"task": {"groups": {"a": {"n": 10, "mean": 1.0, "low": 1.0, "high": 1.0}}}}
+    assert profile("", "", rows, Column("", "", "boolean")).rows["task"]["a"] == pytest.approx((1, 0.7224672, 1))

@@ -6,7 +6,7 @@ from datetime import datetime
 
 import openpyxl
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from analysis.errors import InputError
@@ -77,6 +77,13 @@ def test_encodings(encoding):
     assert bool(found.notes) == (encoding == "cp1252")
 
 
+@given(st.text("−×’é€ ab…日🙂", min_size=1).map(str.strip).filter(bool), st.sampled_from([0, 3000]))
+@example("reward = 4 × satisfaction − 2 × cost", 0)
+def test_valid_utf8_is_never_taken_for_another_encoding(text, before):
+    found = read_table(("id,note\n" + "1,plain\n" * before + f"2,{text}\n").encode(), "t.csv")
+    assert found.records()[-1]["note"] == text
+
+
 def test_a_named_encoding():
     data = "a,b\nконтроль,1\n".encode("cp1251")
     assert read_table(data, "t.csv", "cp1251").rows == [["контроль", "1"]]
@@ -134,7 +141,7 @@ def test_any_bytes_give_a_table_or_a_message(start, rest):
         (b"\xd0\xcf\x11\xe0....", r"old \(.xls\)"),
         (b"PK\x03\x04....", "not a readable xlsx workbook"),
         (b"$FL2....", "not a readable SPSS file"),
-        (b"a,b\n1,\0", "NUL"),
+        (b"a,b\n1,\0", "Save it as CSV in UTF-8"),
         (b"a," * 20_000 + b"\n1", "at most 16,384 columns"),
     ],
     ids=lambda value: value[:20],
