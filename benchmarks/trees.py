@@ -44,7 +44,8 @@ def grow(leaves: int, share: float, draw: random.Random) -> bytes:
 
 
 def questions(data: bytes, draw: random.Random) -> dict[str, Callable[[], Any]]:
-    kinds, words = modalities(), default_words()
+    kinds: dict[str, Any] = modalities()
+    words = default_words()
 
     def source() -> Source:
         return Source("tree.json", lambda _: data, words)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 from explainers.agents.tree_policy import TreeAgent
 from explainers.drives import Drive, Drives, Reading, Road, Step
@@ -30,7 +30,7 @@ def record_drives(tree: Tree, seeds: Iterable[int], seconds: int, more: int) -> 
 
     # A crash counts only after a whole replay's worth of driving, so the car gets twice that long to have one.
     with highway.make(seconds=2 * seconds, cars=max(20, math.ceil(2 * seconds / SECONDS_A_CAR))) as env:
-        agent, scene = TreeAgent(tree, env), env.unwrapped
+        agent, scene = TreeAgent(tree, env), cast(Any, env.unwrapped)
         rate = scene.config["simulation_frequency"]
         for seed in seeds:
             steps, frames = _drive(env, agent, seed, seconds if shown("crash") == actions else 2 * seconds)

@@ -76,7 +76,7 @@ def play(env: gymnasium.Env, act: Callable[[Any], int], seed: int) -> Episode:
         actions.append(act(observations[-1]))
         observation, reward, terminated, truncated, _ = env.step(actions[-1])
         observations.append(observation)
-        rewards.append(float(np.sum(reward)))
+        rewards.append(float(np.asarray(reward).sum()))
     return Episode(observations, actions, rewards, bool(terminated))
 
 

@@ -1,6 +1,6 @@
 """highway-env's `highway-fast-v0` as a driver would describe it, with its dynamics and reward unchanged."""
 
-from typing import Any
+from typing import Any, cast
 
 import gymnasium as gym
 import numpy as np
@@ -31,7 +31,7 @@ class DriverView(gym.ObservationWrapper):
 
     def __init__(self, env: gym.Env) -> None:
         super().__init__(env)
-        self._highway: Any = env.unwrapped
+        self._highway = cast(Any, env.unwrapped)
         self._lanes = self._highway.config["lanes_count"]
         low, high = [0, 0, 0, 72, 1], [SIGHT, SIGHT, SIGHT, 108, self._lanes]
         self.observation_space = gym.spaces.Box(np.array(low), np.array(high), dtype=np.int64)
@@ -54,6 +54,8 @@ class DriverView(gym.ObservationWrapper):
 
 
 class _QuickHighway(HighwayEnvFast):
+    road: Any
+
     def _create_road(self) -> None:
         super()._create_road()
         self.road = QuickRoad(self.road)

@@ -39,7 +39,7 @@ class Drawer:
 
     def complete(self, count: int, purpose: str) -> list[Case]:
         """Cases with every input. Within a branch they vary as much as they can, so that its bounds can be seen."""
-        seen: Counter[tuple[str, str, Value]] = Counter()
+        seen: Counter[tuple[str, tuple[str, Value]]] = Counter()
 
         def draw(path: Path) -> Case | None:
             candidates: list[Case] = []
@@ -50,8 +50,8 @@ class Drawer:
                     break
             if not candidates:
                 return None
-            best = min(candidates, key=lambda case: sum(seen[path.turns, *item] for item in case.given.items()))
-            seen.update((path.turns, *item) for item in best.given.items())
+            best = min(candidates, key=lambda case: sum(seen[path.turns, item] for item in case.given.items()))
+            seen.update((path.turns, item) for item in best.given.items())
             return best
 
         return self._spread(count, self.tree.paths, draw, purpose)

@@ -158,7 +158,7 @@ class _Learner:
             if fitted is None or fitted.children_left[index] < 0:
                 counts = np.bincount(self.outputs[here])
                 wrong += len(here) - int(counts.max())
-                return Leaf(self.classes[counts.argmax()])
+                return Leaf(self.classes[int(counts.argmax())])
             test, yes, no = self.divide(here, fitted.feature[index], fitted.threshold[index])
             return Split(test, convert(fitted.children_left[index], yes), convert(fitted.children_right[index], no))
 

@@ -213,7 +213,8 @@ class Tree:
         name = node.test.feature
         if name in fixed:
             child, turn = (node.yes, "y") if node.test.holds(fixed[name]) else (node.no, "n")
-            return self._walk(child, bounds, turns + turn, fixed, output, found)
+            self._walk(child, bounds, turns + turn, fixed, output, found)
+            return
         feature, earlier = self.by_name[name], bounds.get(name, ())
         for turn, child in (("y", node.yes), ("n", node.no)):
             if output is not None and isinstance(child, Leaf) and child.output != output:

@@ -99,13 +99,14 @@ def test_the_whole_study_reveals_only_what_each_condition_shows(examples, tmp_pa
         visitor.received = [visitor.html]
 
         tests = []
-        while visitor.go_on(**(entry if tests else {})).step.startswith("fill."):
+        visitor.go_on()
+        while visitor.step.startswith("fill."):
             assert [cell.text for cell in visitor.soup.select("table.values th")] == features
             tests.append(values := case_in(visitor.html)[0])
             assert ("A whole number from 1 to 10." in visitor.text) == (values[0] is None)
             # Each person gets the first `number` tests of each kind wrong.
             right = sum((None in other) == (None in values) for other in tests) > number
-            entry = answer(visitor.html, right, classes)
+            visitor.go_on(**answer(visitor.html, right, classes))
         assert Counter(case.index(None) if None in case else 3 for case in tests) == {0: 3, 1: 3, 2: 4, 3: 5}
         assert [step.split(".")[0] for step in visitor.finish()].count("reasoning") == 3
         assert visitor.outcome == "completed"

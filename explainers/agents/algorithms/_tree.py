@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import closing
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -26,7 +27,7 @@ class TreeAlgorithm(Algorithm):
         from explainers.agents.tree_policy import TREE_FILE, TreeAgent
         from explainers.trees import read_tree
 
-        with run.environment() as env:
+        with closing(run.environment()) as env:
             return TreeAgent(run.read(TREE_FILE, read_tree), env)
 
 

@@ -43,7 +43,9 @@ def check_keys(tree, rows):
             continue
         feature, key = features[row["blank"]], row["key"]
         steps = 1 if feature.get("integer") else 100
-        values = feature.get("categories") or [n / steps for n in range(feature["min"] * steps, feature["max"] * steps + 1)]
+        values = feature.get("categories") or [
+            n / steps for n in range(feature["min"] * steps, feature["max"] * steps + 1)
+        ]
         true = [value for value in values if decide(tree, row["instance"] | {row["blank"]: value}) == row["output"]]
         right = key if isinstance(key, list) else [one for one in values if key["at_least"] <= one <= key["at_most"]]
         assert right == true

@@ -142,4 +142,6 @@ def test_renaming_can_swap_names_and_keeps_units():
 def test_abstract_labels_do_not_tie_a_category_to_the_class_of_the_same_name():
     tree = from_json(document([{"name": "Windy", "categories": ["no", "yes"]}], ["no", "yes"], {"class": "no"}))
     hidden = relabel(tree, {"Windy": "Dial"}, abstract=True)
-    assert to_json(hidden) == document([{"name": "Dial", "categories": ["Type 1", "Type 2"]}], ["X", "Y"], {"class": "X"})
+    assert to_json(hidden) == document(
+        [{"name": "Dial", "categories": ["Type 1", "Type 2"]}], ["X", "Y"], {"class": "X"}
+    )

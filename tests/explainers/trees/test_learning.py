@@ -58,7 +58,9 @@ def test_columns_become_features_of_their_kind(command):
         {"name": "Sky", "categories": ["clear", "cloudy", "wet"]},
         {"name": "Heat", "min": 18, "max": 33},
     ]
-    tree = read_tree(command("Rash,Id,Ward\nyes,1,7\nno,2,8\n", "--target=rash", "--features=ward", "--categorical=ward"))
+    tree = read_tree(
+        command("Rash,Id,Ward\nyes,1,7\nno,2,8\n", "--target=rash", "--features=ward", "--categorical=ward")
+    )
     assert [(feature.name, feature.categories) for feature in tree.features] == [("Ward", ("7", "8"))]
 
 

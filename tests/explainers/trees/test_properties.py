@@ -65,7 +65,9 @@ def test_one_sentence_of_the_basic_text_applies_to_each_input_and_each_applies_t
     if always := re.fullmatch(r"The output is always ([a-z ]+)\.", text):
         assert {decide(tree, instance) for instance in inputs(tree)} == {always[1]}
         return
-    rules = [re.fullmatch(r"If (.+), then the output is ([a-z ]+)\.", one).groups() for one in re.split(r" (?=If)", text)]
+    rules = [
+        re.fullmatch(r"If (.+), then the output is ([a-z ]+)\.", one).groups() for one in re.split(r" (?=If)", text)
+    ]
     used = set()
     for instance in inputs(tree):
         [rule] = [rule for rule in rules if read_condition(rule[0], instance)]
