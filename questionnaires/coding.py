@@ -31,3 +31,5 @@ class Unit:
     # The parts of the screen's explanation that it is about. They are marked beside it.
     parts: Sequence[str] = ()
     judgements: Sequence[Judgement] = ()
+    # Only a scheme with the same `field` gets it.
+    field: str = ""

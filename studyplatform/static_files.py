@@ -1,4 +1,4 @@
-"""Participants' styles and scripts, at addresses that change with their content, so browsers may keep them for good."""
+"""Styles and scripts, at addresses that change with their content, so browsers may keep them for good."""
 
 import hashlib
 from collections.abc import Iterator
@@ -11,8 +11,14 @@ from django.contrib.staticfiles import finders
 from django.core.files.storage import FileSystemStorage
 
 from explainers.modalities import FOLDER
+from questionnaires import question_types
 
-_FOLDERS = {"participant": Path(__file__).parent / "participant" / "static", "modalities": FOLDER}
+_FOLDERS = {
+    "participant": Path(__file__).parent / "participant" / "static",
+    "workbench": Path(__file__).parent / "admin" / "static",
+    "modalities": FOLDER,
+    "questions": Path(question_types.__file__).parent,
+}
 _ENDINGS = (".css", ".js", ".svg")
 
 
@@ -38,5 +44,5 @@ class EditionFinder(finders.FileSystemFinder):
 
 
 def static_url(name: str) -> str:
-    """For `participant/NAME` or `modalities/NAME`."""
+    """For `participant/NAME`, `workbench/NAME` or `modalities/NAME`."""
     return f"{settings.STATIC_URL}{_edition()}/{name}"

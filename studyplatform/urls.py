@@ -1,10 +1,15 @@
 """The researchers' pages. Those of participants are in participant/urls.py."""
 
-from django.contrib import admin
 from django.urls import path
 from django.views.generic import RedirectView
 
+from studyplatform.admin.pages import previews
+from studyplatform.admin.site import not_found, site
+
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
-    path("admin/", admin.site.urls),
+    path("admin/", site.urls),
+    path("review/<slug:token>/", previews.review, name="review"),
+    path("review/<slug:token>/print/", previews.review_printable, name="review_print"),
 ]
+handler404 = not_found

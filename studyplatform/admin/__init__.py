@@ -1,1 +1,1 @@
-"""The pages that researchers see."""
+"""The pages that researchers see. routes.py lists them, with who may open each."""

@@ -22,6 +22,8 @@ class Study(models.Model):
     # Keys the digests of panel ids. It is here, not in the settings, so that a restored backup knows its people.
     salt = models.CharField(max_length=64, default=new_salt)
     created_at = models.DateTimeField()
+    # From this day on, panel ids are deleted.
+    forget_ids_on = models.DateField(null=True)
 
     class Meta:
         verbose_name_plural = "studies"
@@ -30,12 +32,20 @@ class Study(models.Model):
         return self.title
 
 
+class _Published(models.Manager["Version"]):
+    def get_queryset(self) -> models.QuerySet["Version"]:
+        return super().get_queryset().filter(number__gt=0)
+
+
 class Version(models.Model):
     """Never changed once stored. Workers cache it by its id, which is why that id can never be reused."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     study = models.ForeignKey(Study, models.CASCADE, related_name="versions")
+    # 0 for a draft that was frozen to be previewed.
     number = models.PositiveIntegerField()
+    # Its participants are in a pool of their own, outside the targets and the planned tests.
+    pilot = models.BooleanField(default=False)
     hash = models.CharField(max_length=64)
     filename = models.CharField(max_length=255)
     # These are text, since jsonb reorders keys.
@@ -44,8 +54,16 @@ class Version(models.Model):
     codebook = models.TextField()
     published_at = models.DateTimeField()
 
+    # The first manager is the default, so `study.versions` has only what was published.
+    published = _Published()
+    objects = models.Manager()
+
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_version_a_number")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["study", "number"], condition=models.Q(number__gt=0), name="one_version_a_number"
+            )
+        ]
 
     def __str__(self) -> str:
         return f"Version {self.number}"

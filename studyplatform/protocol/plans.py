@@ -8,6 +8,7 @@ from analysis.dataset import Column, Task
 from analysis.measures import Formula, Measure, measures
 from analysis.report.sections import sections
 from studyplatform.protocol.builder import Builder, Scope
+from studyplatform.protocol.coding import schemes_of
 from studyplatform.protocol.columns import design_columns, record_columns, trial_columns
 from studyplatform.protocol.problems import suggest
 
@@ -29,7 +30,7 @@ def check_plans(build: Builder) -> None:
     study = build.study
     tasks = [scored.task for scored in build.tasks if not scored.practice]
     design = design_columns([condition.name for condition in build.conditions], study.factors)
-    columns = [*record_columns(design), *build.columns, *_measure_columns(tasks, build)]
+    columns = [*record_columns(design), *build.columns, *_measure_columns(tasks, build), *_code_columns(build)]
     codebook = {"participants": {column.name: column for column in columns}}
     if tasks:
         codebook["trials"] = {column.name: column for column in trial_columns(design, study.within)}
@@ -69,6 +70,16 @@ def _measure_columns(tasks: list[Task], build: Builder) -> Iterator[Column]:
         with build.reporting(scope):
             if kind and (measure := build.check(kind, _options(entry, "measure"), scope)):
                 yield from (c for c, _ in measure.formulas(tasks) if build.claim("export column", c.name, scope))
+
+
+def _code_columns(build: Builder) -> Iterator[Column]:
+    for index, scheme in enumerate(schemes_of(build.study.coding)):
+        scope = Scope(("coding", index))
+        ids = [entry.id.casefold() for entry in scheme.own]
+        if twice := [id for id in ids if ids.count(id) > 1]:
+            build.problems.add(scope.path, f"has two things called {twice[0]!r}; the rubric counts as 'grade'")
+        else:
+            yield from (column for column in scheme.columns() if build.claim("export column", column.name, scope))
 
 
 def _check_coding(build: Builder) -> None:

@@ -86,6 +86,8 @@ class CodingScheme(Model):
 
     id: Id
     questions: list[Id] = Field(min_length=1)
+    field: Text = ""
+    """Another piece of the answers than their text, where the question has one, such as a report's label."""
     instructions: Markdown = ""
     rubric: list[Grade] = Field(default_factory=list, max_length=20)
     """Grades, of which an answer gets one."""

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache, partial
 from pathlib import Path
@@ -22,7 +23,9 @@ from studyplatform.errors import InputError
 from studyplatform.models import Answer, Event, PanelId, Participant, Pool, Version, Visit
 from studyplatform.panels import panel_of
 from studyplatform.protocol import columns
+from studyplatform.protocol.coding import CODE_COLUMNS, schemes_of
 from studyplatform.protocol.compiler import compile_file
+from studyplatform.services.codes import Codes
 from studyplatform.services.design import design, factor_columns, merged_columns
 from studyplatform.services.frozen import codebook_of, outline_of
 from studyplatform.services.publishing import asset_path, find_study
@@ -54,18 +57,28 @@ def open_dataset(
     versions: Sequence[int] | None = None,
     panel_ids: bool = False,
     now: datetime | None = None,
+    pilot: bool = False,
+    only: Sequence[int] | None = None,
 ) -> Iterator[Dataset]:
-    """The tables can be read until the block ends."""
+    """The tables can be read until the block ends. `only` has the ids of the participants wanted."""
     with snapshot():
         study = find_study(slug)
-        pool = study.pools.get(kind=Pool.Kind.SIMULATED if simulated else Pool.Kind.LIVE)
+        pool = study.pools.get(kind=Pool.Kind.SIMULATED if simulated else Pool.Kind.PILOT if pilot else Pool.Kind.LIVE)
         stored = [one for one in study.versions.order_by("number") if versions is None or one.number in versions]
         if missing := set(versions or ()) - {version.number for version in stored}:
             raise InputError(f"{slug} has no version {min(missing)}; it has 1 to {study.versions.count()}")
+        # The columns and the plan of a pilot stay out of the study proper, unless there is nothing else yet.
+        stored = [one for one in stored if simulated or one.pilot == pilot] or stored
         reader = _Reader(pool, stored, now or timezone.now())
+        if only is not None:
+            reader.people = reader.people.filter(id__in=only)
         frozen = [(records.outline, records.codebook) for records in reader.newest_first]
         described = [_describe(version, reader.records[version.id].codebook.analysis) for version in stored]
-        its_design = design(slug, study.title, described, frozen)
+        pilots = tuple(study.versions.filter(pilot=True).values_list("number", flat=True))
+        its_design = replace(design(slug, study.title, described, frozen), pilots=pilots)
+        if pool.kind == Pool.Kind.PILOT:
+            unplanned = [replace(version, plan=()) for version in described]
+            its_design = replace(its_design, title=f"Pilot: {study.title}", versions=unplanned)
         yield Dataset(its_design, reader.tables(its_design, panel_ids), simulated, reader.now)
 
 
@@ -76,6 +89,7 @@ def design_of(file: Path) -> tuple[dataset.Design, Codebook]:
     version = dataset.Version(1, compiled.hash, timezone.now(), compiled.codebook.analysis)
     factors = factor_columns(frozen)
     tables = {"participants": [*columns.record_columns(factors), *Records(1, *frozen[0]).columns]}
+    tables["participants"] += [column for scheme in schemes_of(compiled.codebook.coding) for column in scheme.columns()]
     its_design = design(compiled.slug, compiled.title, [version], frozen)
     if its_design.tasks:
         tables["trials"] = columns.trial_columns(factors, its_design.within)
@@ -112,7 +126,7 @@ def _text(value: Any) -> str | None:
 
 class _Reader:
     def __init__(self, pool: Pool, versions: Sequence[Version], now: datetime) -> None:
-        self.now = now
+        self.now, self.codes = now, Codes(pool.study)
         self.records = {one.id: Records(one.number, outline_of(one.id), codebook_of(one)) for one in versions}
         self.newest_first = list(self.records.values())[::-1]
         self.people = pool.participants.filter(version__in=list(self.records)).defer(
@@ -122,7 +136,7 @@ class _Reader:
     def tables(self, its_design: dataset.Design, panel_ids: bool) -> dict[str, Table]:
         factors = factor_columns([(records.outline, records.codebook) for records in self.newest_first])
         first = [*columns.record_columns(factors), *columns.PANEL_COLUMNS * panel_ids]
-        wide = merged_columns([first, *(records.columns for records in self.newest_first)])
+        wide = merged_columns([first, *(records.columns for records in self.newest_first), self.codes.columns])
         tables = [
             Table("participants", wide, lambda: _laid_out(wide, self._participants(panel_ids))),
             Table("answers", columns.ANSWER_COLUMNS, self._answers),
@@ -132,6 +146,8 @@ class _Reader:
         if its_design.tasks:
             long = columns.trial_columns(factors, its_design.within)
             tables.append(Table("trials", long, lambda: _laid_out(long, self._trials())))
+        if self.codes.schemes:
+            tables.append(Table("codes", CODE_COLUMNS, self._codes))
         return {table.name: table for table in tables}
 
     def _chunks(self, people: QuerySet[Participant]) -> Iterator[list[Participant]]:
@@ -161,8 +177,10 @@ class _Reader:
 
     def _participants(self, panel_ids: bool) -> Iterator[dict[str, Cell]]:
         panel = (PanelId.objects if panel_ids else PanelId.objects.none()).values_list("participant", "ids")
-        for participant, records, answers, visits, known in self._cells(panel):
-            cells = records.participant_cells(participant, answers, visits, self.now)
+        for participant, records, answers, visits, known, codes in self._cells(panel, self.codes.query):
+            answers = list(answers)
+            coded = self.codes.cells(records, answers, codes)
+            cells = records.participant_cells(participant, answers, visits, self.now, coded)
             for _, ids in known:
                 cells["panel_id"] = panel_of(records.outline.recruitment).own_id(ids)
                 cells["panel_details"] = _text(ids or None)
@@ -179,6 +197,12 @@ class _Reader:
                     **{"position": position, "correct": trial.correct, "seconds": trial.seconds},
                     **{"timed_out": trial.timed_out, "confidence": trial.confidence},
                 }
+
+    def _codes(self) -> Iterator[Row]:
+        coded = {name for scheme in self.codes.schemes for name in scheme.questions}
+        answers = Answer.objects.filter(question__in=coded).values_list("participant", "screen", "question", "value")
+        for participant, records, given, codes in self._with(answers, self.codes.query, full=True):
+            yield from self.codes.rows(participant, records, [row[1:] for row in given], codes)
 
     def _answers(self) -> Iterator[Row]:
         stored = (Cast("value", TextField()), Cast("order_shown", TextField()))

@@ -20,7 +20,7 @@ from studyplatform.protocol.path import ROOT
 from studyplatform.protocol.problems import suggest
 from studyplatform.protocol.timing import Clock
 from studyplatform.services.answering import examine, move_on, store
-from studyplatform.services.frozen import outline_of, screen_of
+from studyplatform.services.frozen import is_pilot, outline_of, screen_of
 from studyplatform.services.places import Places, places
 
 MOST_PARAMETER_CHARACTERS = 500
@@ -62,16 +62,25 @@ def issue_ticket(version: UUID, query: Mapping[str, str], now: datetime) -> Tick
     return Ticket(str(version), now.isoformat(), panel_of(outline.recruitment).ids(query), parameters)
 
 
+def digest_of(study: Study, panel_id: str) -> str:
+    return hmac.new(study.salt.encode(), panel_id.encode(), "sha256").hexdigest()
+
+
 def _digest(study: Study, ticket: Ticket) -> str | None:
     own = panel_of(outline_of(UUID(ticket.version)).recruitment).own_id(ticket.ids)
-    return hmac.new(study.salt.encode(), own.encode(), "sha256").hexdigest() if own else None
+    return digest_of(study, own) if own else None
+
+
+def _pool_kind(ticket: Ticket, kind: str) -> str:
+    """Real visitors to a pilot version have a pool of their own."""
+    return Pool.Kind.PILOT if kind == Pool.Kind.LIVE and is_pilot(UUID(ticket.version)) else kind
 
 
 def returning(study: Study, ticket: Ticket, kind: str = Pool.Kind.LIVE) -> Participant | None:
     """The participant that this visitor is already."""
     if digest := _digest(study, ticket):
         return Participant.objects.filter(
-            panel_id__pool__study=study, panel_id__pool__kind=kind, panel_id__digest=digest
+            panel_id__pool__study=study, panel_id__pool__kind=_pool_kind(ticket, kind), panel_id__digest=digest
         ).first()
     return Participant.objects.filter(ticket=ticket.nonce).first()
 
@@ -86,7 +95,7 @@ def enrol(
     seed: int | None = None,
 ) -> Participant:
     """Stores the first screen's answers, and the participant with them. Raises Rejected or Closed."""
-    pool = study.pools.values_list("id", flat=True).get(kind=kind)
+    pool = study.pools.values_list("id", flat=True).get(kind=_pool_kind(ticket, kind))
     participant = _newcomer(pool, UUID(ticket.version), now)
     participant.ticket, participant.served_at = ticket.nonce, datetime.fromisoformat(ticket.served_at)
     with transaction.atomic(), places(participant, now) as held:

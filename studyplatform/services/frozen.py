@@ -16,6 +16,11 @@ def outline_of(version: UUID) -> Outline:
     return outline.model_copy(update={"words": built_in_words() | outline.words})
 
 
+@lru_cache(maxsize=32)
+def is_pilot(version: UUID) -> bool:
+    return models.Version.objects.values_list("pilot", flat=True).get(id=version)
+
+
 @lru_cache(maxsize=512)
 def screen_of(version: UUID, path: str) -> Screen:
     contents = models.Screen.objects.values_list("content", flat=True)

@@ -3,17 +3,19 @@
 from datetime import datetime, timedelta
 
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.db import connection, transaction
 from django.utils import timezone
 from django_tasks import task
 
-from studyplatform.models import PanelId, Participant
+from studyplatform.models import AuditEntry, PanelId, Participant
+from studyplatform.services import audit
 from studyplatform.services.answering import locked
 from studyplatform.services.downloads import discard_downloads
 from studyplatform.services.places import places
 
 
-def withdraw(token: str, now: datetime) -> None:
+def withdraw(token: str, now: datetime, by: User | None = None) -> None:
     """Keeps only what the flow of participants needs: that someone started, in which condition, and where they left."""
     with locked(token) as participant:
         if participant.status in (Participant.Status.WITHDRAWN, Participant.Status.DECLINED):
@@ -30,9 +32,17 @@ def withdraw(token: str, now: datetime) -> None:
         participant.tallies, participant.ahead, participant.flags, participant.exclusion_reason = [], [], [], ""
         participant.save()
         if not participant.is_preview:
-            discard_downloads(participant.pool.study_id)
-        if connection.vendor == "sqlite":
-            transaction.on_commit(_empty_log_soon)
+            study = participant.pool.study
+            discard_downloads(study.id)
+            AuditEntry.objects.filter(study=study, subject=participant.code).update(note="")
+            audit.record(study, by, "erased", participant.code, now, "" if by else "The participant withdrew.")
+        scrub()
+
+
+def scrub() -> None:
+    """Once this transaction commits, what it deleted is gone from the database's files too."""
+    if connection.vendor == "sqlite":
+        transaction.on_commit(_empty_log_soon)
 
 
 def _empty_log(wait_seconds: float) -> bool:

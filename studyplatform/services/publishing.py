@@ -1,7 +1,7 @@
 import hashlib
 from datetime import datetime
-from pathlib import PurePath
 
+from django.contrib.auth.models import User
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
@@ -11,6 +11,8 @@ from studyplatform.models import Asset, Pool, Screen, Study, Version
 from studyplatform.protocol import assets
 from studyplatform.protocol.compiler import CompiledStudy
 from studyplatform.protocol.problems import suggest
+from studyplatform.services import audit
+from studyplatform.services.building import Frozen, frozen
 
 
 def find_study(slug: str) -> Study:
@@ -26,42 +28,68 @@ def asset_path(sha256: str) -> str:
     return f"assets/{sha256[:2]}/{sha256}"
 
 
-def publish(compiled: CompiledStudy, now: datetime) -> tuple[Version, bool]:
+def add_pools(study: Study) -> None:
+    Pool.objects.bulk_create([Pool(study=study, kind=kind) for kind in Pool.Kind.values], ignore_conflicts=True)
+
+
+def publish(
+    compiled: CompiledStudy | Frozen,
+    now: datetime,
+    *,
+    by: User | None = None,
+    pilot: bool = False,
+    opening: bool = True,
+) -> tuple[Version, bool]:
     """Makes this the study's newest version, and opens the study. Says whether the version is a new one."""
-    for asset in compiled.assets:
-        _store(asset)
     # Before the lock, which participants may be waiting for.
-    screens = {path: screen.model_dump_json() for path, screen in compiled.screens.items()}
-    outline, codebook = compiled.outline.model_dump_json(), compiled.codebook.model_dump_json()
+    content = compiled if isinstance(compiled, Frozen) else frozen(compiled)
+    for asset in content.assets:
+        store_asset(asset)
     with transaction.atomic():
         study, _ = Study.objects.select_for_update(no_key=True).get_or_create(
-            slug=compiled.slug, defaults={"created_at": now}
+            slug=content.slug, defaults={"created_at": now}
         )
-        Pool.objects.bulk_create([Pool(study=study, kind=kind) for kind in Pool.Kind.values], ignore_conflicts=True)
-        version = study.versions.only("number", "hash", "study").order_by("number").last()
-        added = version is None or version.hash != compiled.hash
+        add_pools(study)
+        version = study.versions.only("number", "hash", "pilot", "study").order_by("number").last()
+        added = version is None or (version.hash, version.pilot) != (content.hash, pilot)
         if version is None or added:
-            version = study.versions.create(
-                number=version.number + 1 if version else 1,
-                hash=compiled.hash,
-                filename="study.json" if PurePath(compiled.document.name).suffix.lower() == ".json" else "study.yaml",
-                document=compiled.document.text,
-                outline=outline,
-                codebook=codebook,
-                published_at=now,
-            )
-            Screen.objects.bulk_create((Screen(version=version, path=p, content=c) for p, c in screens.items()), 500)
-            files = (
-                Asset(version=version, name=a.name, sha256=a.sha256, size=a.size, public=a.public)
-                for a in compiled.assets
-            )
-            Asset.objects.bulk_create(files, 500)
-        study.title, study.current, study.state = compiled.title, version, Study.State.OPEN
+            version = add_version(study, content, version.number + 1 if version else 1, now, pilot=pilot)
+            audit.record(study, by, "published", f"version {version.number}", now, "As a pilot" * pilot)
+        if opening or not study.current_id:
+            set_state(study, Study.State.OPEN if opening else Study.State.PAUSED, by, now)
+        study.title, study.current = content.title, version
         study.save()
     return version, added
 
 
-def _store(asset: assets.Asset) -> None:
+def add_version(study: Study, content: Frozen, number: int, now: datetime, *, pilot: bool = False) -> Version:
+    version = Version.objects.create(
+        study=study,
+        number=number,
+        pilot=pilot,
+        hash=content.hash,
+        filename=content.filename,
+        document=content.document,
+        outline=content.outline,
+        codebook=content.codebook,
+        published_at=now,
+    )
+    Screen.objects.bulk_create((Screen(version=version, path=p, content=c) for p, c in content.screens.items()), 500)
+    files = (Asset(version=version, name=a.name, sha256=a.sha256, size=a.size, public=a.public) for a in content.assets)
+    Asset.objects.bulk_create(files, 500)
+    return version
+
+
+def set_state(study: Study, state: str, by: User | None, now: datetime) -> None:
+    """Pausing and closing turn new visitors away. Those who have started may finish."""
+    verbs: dict[str, str] = {Study.State.OPEN: "reopened", Study.State.PAUSED: "paused", Study.State.CLOSED: "closed"}
+    with transaction.atomic():
+        if Study.objects.filter(id=study.id).exclude(state=state).update(state=state):
+            audit.record(study, by, verbs[state], "the study", now)
+    study.state = state
+
+
+def store_asset(asset: assets.Asset) -> None:
     path = asset_path(asset.sha256)
     if default_storage.exists(path):
         if default_storage.size(path) == asset.size:
@@ -69,7 +97,7 @@ def _store(asset: assets.Asset) -> None:
         # Left by a publish that was cut off.
         default_storage.delete(path)
     with asset.open() as file:
-        if hashlib.file_digest(file, "sha256").hexdigest() != asset.sha256:  # type: ignore[arg-type]
+        if hashlib.file_digest(file, "sha256").hexdigest() != asset.sha256:  # type: ignore[call-overload]
             raise InputError(f"{asset.name} changed while the study was being published; publish it again")
         if (saved := default_storage.save(path, File(file))) != path:
             default_storage.delete(saved)

@@ -27,6 +27,7 @@ class Records:
             for screen, questions in codebook.questions.items()
             for asked in questions
         }
+        self.codable = {place for place, (question, _, _) in self.asked.items() if question.is_codable}
         self.tasks = {scored.screen: scored for scored in codebook.tasks}
         self.formulas = list(formulas(codebook.measures, counted_tasks(codebook)))
         self.levels = {condition.name: condition.levels for condition in outline.conditions}
@@ -59,9 +60,14 @@ class Records:
                 yield Trial(scored.task, visit.correct, visit.seconds, visit.timed_out, confidence)
 
     def participant_cells(
-        self, participant: Participant, answers: Iterable[tuple[str, str, Any]], visits: list[Submitted], now: datetime
+        self,
+        participant: Participant,
+        answers: Iterable[tuple[str, str, Any]],
+        visits: list[Submitted],
+        now: datetime,
+        coded: dict[str, Cell] | None = None,
     ) -> dict[str, Cell]:
-        cells = self.answer_cells(answers)
+        cells = self.answer_cells(answers) | (coded or {})
         for trial in self.trials(visits, cells, practice=True):
             name = trial.task.name
             rate = trial.correct * 60 / trial.seconds if trial.correct is not None and trial.seconds else None

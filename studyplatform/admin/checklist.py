@@ -1,0 +1,77 @@
+"""What to look at before a study goes out. None of it stops publishing."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import sqrt
+from statistics import NormalDist
+
+from studyplatform.admin.templating import counted
+from studyplatform.panels import panel_of
+from studyplatform.protocol.compiled import Codebook, Outline
+
+
+@dataclass(frozen=True)
+class Point:
+    name: str
+    is_fine: bool
+    text: str
+    # The editor's section that has it.
+    section: str
+
+
+def detectable(first: int, second: int) -> float:
+    """Cohen's d that a two-sided t test finds 80% of the time at α = .05, by Guenther's (1981) approximation."""
+    alpha, power = NormalDist().inv_cdf(0.975), NormalDist().inv_cdf(0.8)
+    return (alpha + power) * sqrt((1 / first + 1 / second) / (1 - alpha**2 / (2 * (first + second))))
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:6]) + f" and {len(names) - 6:,} more" * (len(names) > 6)
+
+
+def checklist(outline: Outline, codebook: Codebook) -> Iterator[Point]:
+    if outline.consent_screen is None:
+        yield Point("Consent", False, "No step asks for consent.", "steps")
+    elif outline.consent_screen == outline.first_screen:
+        yield Point("Consent", True, "Participants are asked before anything else.", "steps")
+    else:
+        yield Point("Consent", False, "A step comes before consent, so its answers are stored without it.", "steps")
+    yield _keys(codebook)
+    yield _codes(outline, codebook)
+    yield _power(outline)
+    planned = f"The plan has {counted(len(codebook.analysis), 'analysis', 'analyses')}, frozen with this version."
+    unplanned = "No analysis is planned, so the report will call every result exploratory."
+    yield Point("Analysis plan", bool(codebook.analysis), planned if codebook.analysis else unplanned, "analysis")
+
+
+def _keys(codebook: Codebook) -> Point:
+    tasks = {one.task.name: codebook.questions.get(one.screen, []) for one in codebook.tasks}
+    if unkeyed := [name for name, asked in tasks.items() if not any(one.question.correct for one in asked)]:
+        return Point("Answer keys", False, f"These tasks have no key, and are timed only: {_listed(unkeyed)}.", "steps")
+    return Point("Answer keys", True, "Every task has a key." if tasks else "The study has no tasks to score.", "steps")
+
+
+def _codes(outline: Outline, codebook: Codebook) -> Point:
+    panel = panel_of(outline.recruitment)
+    screens_out = any(one.question.screen_out for asked in codebook.questions.values() for one in asked)
+    outcomes = ["completed", *["screened_out"] * screens_out]
+    missing = [one.replace("_", " ") for one in outcomes if one not in panel.codes and not panel.return_url(one, {})]
+    if not missing:
+        return Point("Completion codes", True, "Those who finish get a code or a way back.", "recruitment")
+    if not panel.parameters():
+        return Point("Completion codes", True, "The study uses an open link, which needs none.", "recruitment")
+    text = f"There is no code or way back for: {', '.join(missing)}. These people cannot show that they took part."
+    return Point("Completion codes", False, text, "recruitment")
+
+
+def _power(outline: Outline) -> Point:
+    targets = sorted(one.target for one in outline.conditions if one.target is not None)
+    if len(outline.conditions) < 2:
+        return Point("Power", True, "There is one condition, so no groups are compared.", "design")
+    if len(targets) < 2:
+        return Point("Power", False, "No target is set, so the sample size is not fixed in advance.", "design")
+    if targets[0] < 5:
+        return Point("Power", False, f"A target of {targets[0]} is too few to compare conditions.", "design")
+    d = detectable(*targets[:2])
+    text = f"With {targets[0]:,} and {targets[1]:,} in two conditions, a t test has 80% power for d = {d:.2f} or more."
+    return Point("Power", d <= 0.8, text + " Only a very large effect would be found." * (d > 0.8), "design")

@@ -1,0 +1,1 @@
+"""The views of the admin, a module for each tab."""

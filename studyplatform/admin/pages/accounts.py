@@ -1,0 +1,68 @@
+"""A researcher's own password and API tokens, and the administrator's list of accounts."""
+
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm, UserCreationForm
+from django.contrib.auth.models import User
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
+
+from studyplatform.admin.desk import ROWS_A_PAGE, typed
+from studyplatform.admin.templating import url
+from studyplatform.errors import InputError
+from studyplatform.models import AuditEntry
+from studyplatform.services import access
+
+
+def _done(request: HttpRequest, message: str, name: str) -> HttpResponse:
+    messages.success(request, message)
+    return HttpResponseRedirect(url(name), status=303)
+
+
+def account(request: HttpRequest) -> HttpResponse:
+    user, doing, token, error = request.user, request.POST.get("do"), "", ""
+    assert isinstance(user, User)
+    form = PasswordChangeForm(user, request.POST if doing == "password" else None)
+    if form.is_valid():
+        update_session_auth_hash(request, form.save())
+        return _done(request, "Your password is changed.", "account")
+    if (id := request.POST.get("revoke", "")).isdecimal():
+        user.api_tokens.filter(id=id[:18]).delete()
+        return _done(request, "The token is revoked.", "account")
+    if doing == "token":
+        try:
+            token = access.issue_token(user, typed(request, "name", 100) or "Unnamed", timezone.now())
+        except InputError as refused:
+            error = str(refused)
+    values = {"form": form, "token": token, "error": error, "tokens": user.api_tokens.order_by("-id")}
+    return render(request, "workbench/account.html", values, status=422 if form.errors or error else 200)
+
+
+def researchers(request: HttpRequest) -> HttpResponse:
+    form: UserCreationForm[User] = UserCreationForm(request.POST or None, instance=User(is_staff=True))
+    if form.is_valid():
+        return _done(request, f"{form.save().username} can log in now.", "researchers")
+    values = {"form": form, "users": User.objects.order_by("username")}
+    return render(request, "workbench/researchers.html", values, status=422 if form.errors else 200)
+
+
+def researcher(request: HttpRequest, id: int) -> HttpResponse:
+    """Accounts are switched off, never deleted, since codes and the audit log name them."""
+    user, doing = get_object_or_404(User, id=id), request.POST.get("do")
+    form = SetPasswordForm(user, request.POST if doing == "password" else None)
+    if form.is_valid():
+        form.save()
+        return _done(request, f"{user.username} has a new password.", "researchers")
+    if doing == "access" and user != request.user:
+        user.is_active = user.is_staff = "active" in request.POST
+        user.is_superuser = "administrator" in request.POST
+        access.save_account(user, request.user.get_username(), timezone.now())
+        return _done(request, f"The account {user.username} is saved.", "researchers")
+    return render(request, "workbench/researcher.html", {"form": form, "one": user}, status=422 if form.errors else 200)
+
+
+def site_log(request: HttpRequest) -> HttpResponse:
+    page = Paginator(AuditEntry.objects.order_by("-id"), ROWS_A_PAGE).get_page(request.GET.get("page"))
+    return render(request, "workbench/log.html", {"page": page})

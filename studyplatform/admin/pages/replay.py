@@ -1,0 +1,58 @@
+"""A step as one participant saw it, and what they did on it."""
+
+from typing import Any
+
+from django.http import Http404, HttpResponse
+
+from studyplatform.admin.desk import Desk
+from studyplatform.admin.pages.participants import person
+from studyplatform.admin.screens import items_of, still
+from studyplatform.models import Participant, Visit
+from studyplatform.protocol.page import Page
+from studyplatform.services.frozen import outline_of, screen_of
+
+
+def _page_at(participant: Participant, position: int) -> tuple[Page, Visit | None, dict[str, Any]]:
+    """Goes through their earlier steps again, since scores and carried notes have changed since."""
+    version, outline = participant.version_id, outline_of(participant.version_id)
+    condition = outline.condition(participant.condition)
+    facts = {**participant.parameters, **(condition.levels if condition else {})}
+    answers: dict[str, dict[str, Any]] = {}
+    for screen, question, value in participant.answers.values_list("screen", "question", "value"):
+        answers.setdefault(screen, {})[question] = value
+    for visit in participant.visits.order_by("position"):
+        # The first page was drawn before there was a participant, from their ticket.
+        seed = participant.ticket if visit.position == 1 else participant.seed
+        page, given = Page(outline, screen_of(version, visit.screen), facts, seed, {}), answers.get(visit.screen, {})
+        if visit.position == position:
+            return page, visit, given
+        facts = facts | page.learned(given, visit.correct, visit.seconds, visit.timed_out)
+    if not participant.is_active or position != participant.screens_done + 1:
+        raise Http404
+    return Page(outline, screen_of(version, participant.screen), facts, participant.seed, {}), None, {}
+
+
+def replay(desk: Desk, code: str, position: int) -> HttpResponse:
+    one = person(desk, code)
+    page, visit, _ = _page_at(one, position)
+    logged = one.events.filter(screen=page.screen.id, seconds__isnull=False).order_by("seconds", "id")
+    events = list(logged.values("type", "part", "detail", "seconds"))
+    items = items_of(page)
+    recording = {
+        "events": events,
+        # The server times actions and the browser all else, so the last of them can come just after the end.
+        "seconds": max([visit.seconds if visit else 0, *(event["seconds"] for event in events)]),
+        "submitted": visit is not None,
+        "buttons": {item.key: item.button for item in items if item.button},
+        "parts": {item.key: item.parts for item in items if item.modality},
+    }
+    last = one.screens_done + one.is_active
+    return desk.page("replay", one=one, screen=page.screen.id, position=position, last=last, recording=recording)
+
+
+def frame(desk: Desk, code: str, position: int) -> HttpResponse:
+    one = person(desk, code)
+    page, _, answers = _page_at(one, position)
+    given = [(asked.question, answers.get(asked.question.id)) for asked in page.questions]
+    typed = {name: values for q, answer in given if answer is not None for name, values in q.posted(answer).items()}
+    return still(page, (position - 1) / max(1, one.screens_done + len(one.ahead)), typed)

@@ -1,0 +1,66 @@
+"""Every export and report, from a button."""
+
+from pathlib import PurePath
+
+from django.http import FileResponse, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404
+
+from studyplatform.admin.desk import Desk
+from studyplatform.errors import InputError
+from studyplatform.models import Download, Pool
+from studyplatform.services import audit, downloads
+
+# Browsers are told to save it. Should one show it all the same, it gets no script and no origin.
+INERT = {"Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"}
+
+
+def results(desk: Desk) -> HttpResponse:
+    study = desk.study
+    versions = list(study.versions.order_by("number").only("number", "hash", "pilot", "study"))
+    if desk.pool.kind != Pool.Kind.SIMULATED:
+        versions = [one for one in versions if one.pilot == (desk.pool.kind == Pool.Kind.PILOT)]
+    if desk.is_post:
+        format = desk.posted("format")
+        picked = [one.number for one in versions if str(one.number) in desk.request.POST.getlist("versions")]
+        if len(versions) > 1 and not picked and format not in downloads.PLANS:
+            raise InputError("Choose at least one version.")
+        if desk.posted("privacy") == "panel_ids" and not desk.may("own"):
+            raise InputError("Only an owner can export panel ids.")
+        downloads.request_download(
+            study,
+            format,
+            desk.pool.kind == Pool.Kind.SIMULATED,
+            desk.now,
+            pilot=desk.pool.kind == Pool.Kind.PILOT,
+            versions=picked if len(picked) < len(versions) else (),
+            panel_ids=desk.posted("privacy") == "panel_ids",
+            shareable=desk.posted("privacy") == "shareable",
+            by=desk.user,
+        )
+        return desk.done("", "results", pool=desk.pool.kind)
+    taken = set(desk.pool.participants.values_list("version", flat=True).distinct())
+    return desk.page(
+        "results",
+        versions=versions,
+        differing=[one.number for one in versions if one.id in taken]
+        if len({v.hash for v in versions if v.id in taken}) > 1
+        else [],
+        service=downloads,
+        files=list(downloads.downloads_of(study, desk.now)[: downloads.MOST_KEPT]),
+    )
+
+
+def attachment(download: Download) -> FileResponse:
+    name = PurePath(download.file.name or "").name
+    return FileResponse(download.file.open("rb"), as_attachment=True, filename=name, headers=INERT)
+
+
+def file(desk: Desk, id: int) -> HttpResponseBase:
+    download = get_object_or_404(desk.study.downloads, id=id, state=Download.State.READY)
+    if download.panel_ids and not desk.may("own"):
+        return desk.page(
+            "refusal", 403, title="Not for your role", text="This file has panel ids, which only owners see."
+        )
+    if download.requested_by != desk.user.username:
+        audit.record_once(desk.study, desk.user, "downloaded", PurePath(download.file.name or "").name, desk.now)
+    return attachment(download)

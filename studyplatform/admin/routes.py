@@ -1,0 +1,82 @@
+"""Every page of the admin, with who may open it. A new page is one line here, and one in the test's table of roles."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from studyplatform.admin.pages import (
+    accounts,
+    files,
+    live,
+    participants,
+    previews,
+    publishing,
+    replay,
+    results,
+    studies,
+    team,
+)
+from studyplatform.services.access import Right
+
+GET, POST, BOTH = ("GET", "HEAD"), ("POST",), ("GET", "HEAD", "POST")
+
+
+@dataclass(frozen=True)
+class Route:
+    # After studies/SLUG/.
+    path: str
+    # It takes a Desk, and then the path's arguments.
+    view: Callable[..., Any]
+    name: str
+    right: Right
+    methods: tuple[str, ...] = GET
+    # A route with a label is a tab. Any other is under one, to which a refused post leads back.
+    label: str = ""
+    under: str = ""
+
+
+_PERSON = "participants/<slug:code>/"
+STUDY_PAGES = [
+    Route("", studies.overview, "overview", Right.ANALYSE, label="Overview"),
+    Route("state/", studies.state, "state", Right.EDIT, POST, under="overview"),
+    Route("versions/<int:number>/", publishing.version, "version", Right.ANALYSE, under="overview"),
+    Route("versions/<int:number>/file/", publishing.version_file, "version_file", Right.ANALYSE, under="overview"),
+    Route("draft/file/", publishing.draft_file, "draft_file", Right.ANALYSE, under="overview"),
+    Route("files/", files.files, "build", Right.EDIT, BOTH, label="Build"),
+    Route("files/", files.files, "files", Right.EDIT, BOTH, under="build"),
+    Route("files/content/", files.content, "file_content", Right.EDIT, under="build"),
+    Route("files/drawing/", files.drawing, "file_drawing", Right.EDIT, under="build"),
+    Route("preview/", previews.preview, "preview", Right.ANALYSE, BOTH, label="Preview"),
+    Route("preview/print/", previews.printable, "print", Right.ANALYSE, under="preview"),
+    Route("preview/step/", previews.step, "preview_step", Right.ANALYSE, under="preview"),
+    Route("preview/links/", previews.links, "review_links", Right.EDIT, POST, under="preview"),
+    Route("publish/", publishing.publish, "publish", Right.EDIT, BOTH, label="Publish"),
+    Route("live/", live.live, "live", Right.ANALYSE, label="Live"),
+    Route("live/measures/", live.measures, "measures", Right.ANALYSE, POST, under="live"),
+    Route("participants/", participants.participants, "participants", Right.ANALYSE, label="Participants"),
+    Route("find/", participants.find, "find", Right.OWN, POST, under="participants"),
+    Route(_PERSON, participants.participant, "participant", Right.ANALYSE, under="participants"),
+    Route(f"{_PERSON}exclude/", participants.exclude, "exclude", Right.ANALYSE, POST, under="participants"),
+    Route(f"{_PERSON}erase/", participants.erase, "erase", Right.OWN, BOTH, under="participants"),
+    Route(f"{_PERSON}<int:position>/", replay.replay, "replay", Right.ANALYSE, under="participants"),
+    Route(f"{_PERSON}<int:position>/frame/", replay.frame, "replay_frame", Right.ANALYSE, under="participants"),
+    # CODING
+    Route("results/", results.results, "results", Right.ANALYSE, BOTH, label="Results"),
+    Route("results/<int:id>/", results.file, "result_file", Right.ANALYSE, under="results"),
+    Route("team/", team.team, "team", Right.OWN, BOTH, label="Team"),
+    Route("log/", team.log, "log", Right.OWN, label="Log"),
+    Route("settings/", team.settings, "settings", Right.OWN, BOTH, label="Privacy"),
+    Route("settings/panel-ids/", team.forget_ids, "forget_ids", Right.OWN, BOTH, under="settings"),
+    Route("settings/delete/", team.delete, "delete", Right.OWN, BOTH, under="settings"),
+]
+# These take a request. The address, the view and the name:
+RESEARCHER_PAGES: list[tuple[str, Callable[..., Any], str]] = [
+    ("", studies.index, "index"),
+    ("new/", studies.new, "new"),
+    ("account/", accounts.account, "account"),
+]
+ADMINISTRATOR_PAGES: list[tuple[str, Callable[..., Any], str]] = [
+    ("researchers/", accounts.researchers, "researchers"),
+    ("researchers/<int:id>/", accounts.researcher, "researcher"),
+    ("log/", accounts.site_log, "site_log"),
+]

@@ -1,0 +1,30 @@
+"""Participants' screens as the admin shows them: in a frame, where nothing is sent or stored."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.http import HttpResponse
+
+from explainers.modalities import modalities
+from studyplatform.participant.pages import Form, Viewer, step_html
+from studyplatform.protocol.compiled import Shown
+from studyplatform.protocol.page import Page
+from studyplatform.static_files import static_url
+
+
+def items_of(page: Page) -> list[Shown]:
+    """All that is on a page, or behind its buttons."""
+    tops = [*page.screen.show, *(item for reference in page.references for item in reference.show)]
+    return [item for top in tops for item in top.walk()]
+
+
+def styles_of(items: Iterable[Shown]) -> list[str]:
+    kinds = (modalities()[item.modality] for top in items for item in top.walk() if item.modality)
+    return list(dict.fromkeys(static_url(f"modalities/{name}") for kind in kinds for name in kind.styles))
+
+
+def still(page: Page, progress: float = 0, typed: dict[str, Any] | None = None) -> HttpResponse:
+    """The page with every button pressed. still.js takes the place of the participant's script."""
+    pressed = {item.key: True for item in items_of(page) if item.button}
+    form = Form("", progress, typed=typed, script="workbench/still.js")
+    return HttpResponse(step_html(Viewer(page.outline, page.facts, pressed), page, form))

@@ -1,0 +1,80 @@
+"""The Django admin site: its login, and the guards in front of every page."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import admin, messages
+from django.contrib.auth.models import User
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed, HttpResponseRedirect
+from django.shortcuts import render
+from django.urls import URLPattern, path
+
+from studyplatform.admin.desk import Desk
+from studyplatform.admin.routes import ADMINISTRATOR_PAGES, RESEARCHER_PAGES, STUDY_PAGES, Route
+from studyplatform.errors import InputError
+from studyplatform.services.access import RIGHTS, role_of, studies_of
+
+View = Callable[..., HttpResponse]
+
+
+def refusal(request: HttpRequest, status: int, title: str, text: str) -> HttpResponse:
+    return render(request, "workbench/refusal.html", {"title": title, "text": text}, status=status)
+
+
+def not_found(request: HttpRequest, exception: Exception | None = None) -> HttpResponse:
+    return refusal(request, 404, "Not found", "There is no such page, or it belongs to a study that you are not on.")
+
+
+def _for_team(route: Route) -> View:
+    def view(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponse:
+        user = request.user
+        assert isinstance(user, User)
+        # To a stranger, a study looks just like one that does not exist.
+        study = studies_of(user).filter(slug=slug).first()
+        if study is None or (role := role_of(user, study)) is None:
+            raise Http404
+        if route.right not in RIGHTS[role]:
+            return refusal(request, 403, "Not for your role", f"Your role on this study is {role}. Ask an owner.")
+        if request.method not in route.methods:
+            return HttpResponseNotAllowed(route.methods)
+        tabs = [(one.name, one.label) for one in STUDY_PAGES if one.label and one.right in RIGHTS[role]]
+        desk = Desk(request, user, study, role, route.under or route.name, tabs)
+        try:
+            return route.view(desk, **arguments)
+        except InputError as error:
+            if not desk.is_post:
+                return desk.page("refusal", 409, title="This cannot be shown", text=str(error))
+            messages.error(request, str(error))
+            return HttpResponseRedirect(desk.url(desk.tab), status=303)
+
+    return view
+
+
+def _for_administrators(view: View) -> View:
+    def guarded(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        if not request.user.is_superuser:
+            return refusal(request, 403, "For administrators", "Only an administrator of this site can open this page.")
+        return view(request, **arguments)
+
+    return guarded
+
+
+class Workbench(admin.AdminSite):
+    """Registers no model: Django's generic pages would go around the roles, the frozen versions and the audit log."""
+
+    login_template = "workbench/login.html"
+
+    def get_urls(self) -> list[URLPattern]:  # type: ignore[override]
+        guarded = [
+            *RESEARCHER_PAGES,
+            ("logout/", self.logout, "logout"),
+            *((address, _for_administrators(view), name) for address, view, name in ADMINISTRATOR_PAGES),
+            *((f"studies/<slug:slug>/{route.path}", _for_team(route), route.name) for route in STUDY_PAGES),
+        ]
+        return [
+            path("login/", self.login, name="login"),
+            *(path(address, self.admin_view(view), name=name) for address, view, name in guarded),
+        ]
+
+
+site = Workbench()

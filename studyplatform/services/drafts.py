@@ -1,0 +1,207 @@
+"""The study as it is being edited. Every save adds a revision, so that no save can silently undo another."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import IntegrityError, transaction
+from pydantic import TypeAdapter, ValidationError
+
+from studyplatform.errors import InputError
+from studyplatform.models import Draft, Member, Study, Version
+from studyplatform.protocol.changes import Change, Merge
+from studyplatform.protocol.problems import Problem
+from studyplatform.protocol.rewriting import data_of, rewrite
+from studyplatform.protocol.schema import StudyFile
+from studyplatform.services import audit, building, publishing, workshop
+from studyplatform.services.uploads import Package, Stored, check_totals, path_of
+
+KEPT_REVISIONS = 200
+BLANK = """format: 1
+slug: new
+title: New study
+
+flow:
+  - id: consent
+    kind: consent
+    text: Taking part is voluntary. You may stop at any time and have your answers erased.
+"""
+
+
+class Clash(InputError):
+    """Someone else has saved since, and the two changes do not combine. Nothing was stored."""
+
+    def __init__(self, newest: Draft, clashes: list[Change]) -> None:
+        self.clashes = clashes
+        super().__init__(f"{newest.saved_by or 'Someone'} changed the draft at {newest.saved_at:%H:%M} UTC.")
+
+
+def package_of(source: Draft | Version) -> Package:
+    if isinstance(source, Draft):
+        return Package(source.filename, source.document, source.files)
+    files = {name: [sha256, size] for name, sha256, size in source.assets.values_list("name", "sha256", "size")}
+    return Package(source.filename, source.document, files)
+
+
+def _with(package: Package, **keys: str) -> Package:
+    document = rewrite(package.document, data_of(package.document) | keys)
+    return package if document == package.document else Package("study.yaml", document, package.files)
+
+
+def create_study(package: Package, user: User, now: datetime, *, slug: str = "", title: str = "") -> Study:
+    """The slug and title are the package's own unless they are given."""
+    package = _with(package, **{key: value for key, value in (("slug", slug), ("title", title)) if value})
+    data = data_of(package.document)
+    field = StudyFile.model_fields["slug"]
+    try:
+        slug = TypeAdapter(field.rebuild_annotation()).validate_python(data.get("slug", ""))
+    except ValidationError:
+        raise InputError("The study's address must be up to 50 small letters, digits and hyphens.") from None
+    try:
+        with transaction.atomic():
+            study = Study.objects.create(slug=slug, title=_title(data, slug), created_at=now)
+            publishing.add_pools(study)
+            study.members.create(user=user, role=Member.Role.OWNER)
+            _add(study, None, package, user.username, now)
+            audit.record(study, user, "created", "the study", now)
+    except IntegrityError:
+        raise InputError(f"The address {slug!r} is taken. Choose another.") from None
+    return study
+
+
+def _title(data: Any, slug: str) -> str:
+    return str(data.get("title") or slug)[:300]
+
+
+def _add(study: Study, newest: Draft | None, package: Package, by: str, now: datetime, **more: Any) -> Draft:
+    check_totals([size for _, size in package.files.values()])
+    draft = study.drafts.create(
+        revision=newest.revision + 1 if newest else 1,
+        filename=package.filename,
+        document=package.document,
+        files=package.files,
+        saved_by=by,
+        saved_at=now,
+        **{"based_on": newest.based_on if newest else 0} | more,
+    )
+    study.drafts.filter(revision__lte=draft.revision - KEPT_REVISIONS).delete()
+    return draft
+
+
+@contextmanager
+def _newest(study: Study) -> Iterator[Draft | None]:
+    with transaction.atomic():
+        Study.objects.select_for_update(no_key=True).get(id=study.id)
+        yield study.drafts.order_by("revision").last()
+
+
+def draft_of(study: Study, now: datetime) -> Draft:
+    """A draft that nobody has changed follows what is published, by the command line too."""
+    version = study.current
+
+    def is_stale(draft: Draft | None) -> bool:
+        return draft is None or (version is not None and not draft.edited and draft.based_on < version.number)
+
+    draft = study.drafts.order_by("revision").last()
+    if is_stale(draft):
+        with _newest(study) as draft:
+            if version and is_stale(draft):
+                package = package_of(version)
+                package = replace(package, files=(draft.files if draft else {}) | package.files)
+                draft = _add(study, draft, package, "", now, based_on=version.number, edited=False)
+    assert draft
+    return draft
+
+
+def revision_of(study: Study, revision: int) -> Draft:
+    if draft := study.drafts.filter(revision=revision).first():
+        return draft
+    raise InputError("The draft has changed too often since this page was opened. Open the page again.")
+
+
+def _change(study: Study, change: Callable[[Draft], Package], user: User, now: datetime) -> Draft:
+    draft_of(study, now)
+    with _newest(study) as newest:
+        assert newest
+        if (package := change(newest)) == package_of(newest):
+            return newest
+        if not study.current_id:
+            Study.objects.filter(id=study.id).update(title=_title(data_of(package.document), study.slug))
+        return _add(study, newest, package, user.username, now)
+
+
+def save(base: Draft, data: Any, files: Stored, user: User, now: datetime, *, insist: bool = False) -> Draft:
+    """Applies what was changed from `base` to the newest revision. Raises Clash, unless told to insist."""
+
+    def change(newest: Draft) -> Package:
+        merge = Merge()
+        merged = merge.of(data_of(base.document), data, data_of(newest.document)) if newest != base else data
+        if merge.clashes and not insist:
+            raise Clash(newest, merge.clashes)
+        document = rewrite(newest.document, merged)
+        return Package(newest.filename if document == newest.document else "study.yaml", document, newest.files | files)
+
+    return _change(base.study, change, user, now)
+
+
+def change_files(study: Study, added: Stored, removed: str, user: User, now: datetime) -> Draft:
+    def change(newest: Draft) -> Package:
+        kept = {name: entry for name, entry in newest.files.items() if name != removed}
+        return replace(package_of(newest), files=kept | added)
+
+    return _change(study, change, user, now)
+
+
+def replace_draft(study: Study, package: Package, revision: int, user: User, now: datetime) -> Draft:
+    """Puts a whole study in the place of the revision that the user saw. Its slug stays, and so do other files."""
+    if str(data_of(package.document).get("slug")) != study.slug:
+        package = _with(package, slug=study.slug)
+
+    def change(newest: Draft) -> Package:
+        if newest.revision != revision:
+            raise Clash(newest, [])
+        return replace(package, files=newest.files | package.files)
+
+    return _change(study, change, user, now)
+
+
+def _material(draft: Draft) -> tuple[str, str, building.Paths]:
+    paths = tuple((name, path_of(sha256)) for name, (sha256, _) in sorted(draft.files.items()))
+    return draft.document, draft.filename, paths
+
+
+def verdict_of(draft: Draft) -> dict[str, Any]:
+    """See `building.check`."""
+    if draft.verdict is None:
+        try:
+            draft.verdict = workshop.call(building.check, *_material(draft))
+        except InputError as error:
+            return {"problems": [[[], str(error), 1]]}
+        Draft.objects.filter(id=draft.id).update(verdict=draft.verdict)
+    return draft.verdict
+
+
+def problems_of(draft: Draft) -> list[Problem]:
+    return [Problem(tuple(path), message, line) for path, message, line in verdict_of(draft)["problems"]]
+
+
+def build(draft: Draft) -> building.Frozen:
+    return workshop.call(building.build, *_material(draft))
+
+
+def publish_draft(
+    study: Study, revision: int, user: User, now: datetime, *, pilot: bool = False, opening: bool = True
+) -> tuple[Version, bool]:
+    """Publishes the revision that the user reviewed, if it is still the newest."""
+    draft = draft_of(study, now)
+    frozen = build(draft)
+    with _newest(study) as newest:
+        assert newest
+        if not newest.revision == draft.revision == revision:
+            raise Clash(newest, [])
+        version, added = publishing.publish(frozen, now, by=user, pilot=pilot, opening=opening)
+        Draft.objects.filter(id=draft.id).update(based_on=version.number, edited=False)
+    return version, added

@@ -1,0 +1,118 @@
+"""Previews of a version or of the draft, from any screen on, and the links that let outsiders take them."""
+
+import secrets
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from random import Random
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from questionnaires.question import Question
+from studyplatform.errors import InputError
+from studyplatform.models import Draft, Participant, ReviewLink, Study, Version
+from studyplatform.protocol.compiled import Outline
+from studyplatform.protocol.page import Page
+from studyplatform.protocol.path import ROOT, next_screen
+from studyplatform.services import audit, drafts, publishing
+from studyplatform.services.enrolment import start_preview
+from studyplatform.services.frozen import outline_of, screen_of
+
+KEPT = timedelta(days=1)
+MOST_PREVIEWS_A_LINK = 1_000
+
+
+def frozen_draft(draft: Draft, now: datetime) -> Version:
+    """A version with the draft's content, made if there is none. Raises InputError if the draft has mistakes."""
+    if not (hash := drafts.verdict_of(draft).get("hash")):
+        raise InputError("The draft has mistakes. Mend them under Build, and it can be previewed.")
+    versions = Version.objects.filter(study=draft.study_id)
+    if version := versions.filter(hash=hash).order_by("number").last():
+        return version
+    content = drafts.build(draft)
+    with transaction.atomic():
+        older = versions.filter(number=0, review_links=None).exclude(participants__active_at__gt=now - KEPT)
+        # The newest few may be open in someone's editor.
+        unused = list(older.order_by("-published_at").values_list("id", flat=True)[5:])
+        Participant.objects.filter(version__in=unused).delete()
+        versions.filter(id__in=unused).only("id").delete()
+        return publishing.add_version(draft.study, content, 0, now)
+
+
+def _way_to(outline: Outline, screen: str, id: str = ROOT) -> list[str] | None:
+    """The nodes that come after a screen."""
+    if id == screen:
+        return []
+    children = outline.nodes[id].children or []
+    for place, child in enumerate(children):
+        if (rest := _way_to(outline, screen, child)) is not None:
+            return rest + children[place + 1 :]
+    return None
+
+
+def _made_up(question: Question, random: Random) -> Any:
+    return question.simulate(random, 0.5) if (right := question.right_answer()) is None else right
+
+
+def _pages_before(version: Version, screen: str, facts: dict[str, Any]) -> Iterator[Page]:
+    outline, ahead = outline_of(version.id), [ROOT]
+    while outline.remembered and (id := next_screen(outline, ahead, {}, facts, lambda: None, lambda *_: 0, Random)):
+        if id == screen:
+            return
+        yield Page(outline, screen_of(version.id, id), facts, "preview", {})
+
+
+def facts_at(version: Version, condition: str, screen: str) -> dict[str, Any]:
+    """The condition's levels, with made-up answers to the steps before a screen, since its text may quote them."""
+    chosen = outline_of(version.id).condition(condition)
+    facts: dict[str, Any] = dict(chosen.levels) if chosen else {}
+    random = Random(0)
+    for page in _pages_before(version, screen, facts):
+        answers = {asked.question.id: _made_up(asked.question, random) for asked in page.questions}
+        facts |= page.learned(answers, page.is_correct(answers), 10, False)
+    return facts
+
+
+def preview(version: Version, condition: str, screen: str, now: datetime) -> Participant:
+    """Without a condition, one is drawn. Without a screen, it starts at the first."""
+    outline = outline_of(version.id)
+    ahead = _way_to(outline, screen) if screen else None
+    if screen and (ahead is None or outline.nodes[screen].children is not None):
+        raise InputError(f"There is no step {screen!r}.")
+    if screen and not condition:
+        condition = secrets.choice(outline.conditions).name
+    participant = start_preview(version, condition or None, now)
+    if ahead is not None:
+        participant.screen, participant.ahead = screen, ahead
+        participant.facts = facts_at(version, condition, screen)
+        participant.save()
+    return participant
+
+
+def add_link(version: Version, name: str, by: User, now: datetime) -> ReviewLink:
+    with transaction.atomic():
+        audit.record(version.study, by, "made a review link for", name, now)
+        return version.review_links.create(token=secrets.token_urlsafe(24), name=name, created_at=now)
+
+
+def _started_by(link: ReviewLink) -> Any:
+    return link.version.participants.filter(is_preview=True, ticket__startswith=f"link{link.id}-")
+
+
+def preview_by_link(link: ReviewLink, condition: str, screen: str, now: datetime) -> Participant:
+    with transaction.atomic():
+        if _started_by(link).count() >= MOST_PREVIEWS_A_LINK:
+            raise InputError(f"This link has started {MOST_PREVIEWS_A_LINK:,} previews. Ask for a new one.")
+        participant = preview(link.version, condition, screen, now)
+        participant.ticket = f"link{link.id}-{participant.ticket}"[:32]
+        participant.save(update_fields=["ticket"])
+    return participant
+
+
+def revoke(link: ReviewLink, study: Study, by: User, now: datetime) -> None:
+    """Also ends the previews that were started from it."""
+    with transaction.atomic():
+        _started_by(link).delete()
+        link.delete()
+        audit.record(study, by, "revoked the review link for", link.name, now)

@@ -1,0 +1,110 @@
+"""A researcher on Django's test client, who fills in the forms that the pages really have."""
+
+import csv
+import io
+import zipfile
+
+from bs4 import BeautifulSoup
+from django.contrib.auth.models import User
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
+
+from studyplatform.models import Download, Study
+from studyplatform.services.downloads import make_download
+
+
+def upload(name, content):
+    return SimpleUploadedFile(name, content.encode() if isinstance(content, str) else content)
+
+
+def zipped(files):
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return content.getvalue()
+
+
+def unzipped(content):
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def table(content):
+    return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline="")))
+
+
+def values_of(form):
+    """What a browser would post for a form that nobody touched."""
+    values = {}
+    for one in form.select("input[name], select[name], textarea[name]"):
+        if one.name == "textarea":
+            value = one.text.removeprefix("\n").replace("\r\n", "\n").replace("\n", "\r\n")
+        elif one.name == "select":
+            chosen = one.select_one("option[selected]") or one.select_one("option")
+            value = chosen.get("value", chosen.text)
+        elif one.get("type") == "file" or (one.get("type") in ("radio", "checkbox") and not one.has_attr("checked")):
+            continue
+        else:
+            value = one.get("value", "on" if one.get("type") == "checkbox" else "").replace("\n", "")
+        values.setdefault(one["name"], []).append(value)
+    return values
+
+
+class Researcher:
+    def __init__(self, name="ada", slug="test", role=None, **account):
+        self.user = User.objects.get_or_create(username=name, defaults={"is_staff": True, **account})[0]
+        self.client, self.slug = Client(), slug
+        self.client.force_login(self.user)
+        if role:
+            Study.objects.get(slug=slug).members.update_or_create(user=self.user, defaults={"role": role})
+
+    def _address(self, path):
+        return path if path.startswith("/") else f"/admin/studies/{self.slug}/{path}"
+
+    def open(self, path):
+        self.address = self._address(path)
+        return self._arrive(self.client.get(self.address))
+
+    def post(self, path, /, **values):
+        self.address = self._address(path)
+        return self._arrive(self.client.post(self.address, values))
+
+    def _arrive(self, response):
+        if response.status_code in (302, 303):
+            return self.open(response["Location"])
+        self.status, self.headers = response.status_code, response.headers
+        self.content = b"".join(response.streaming_content) if response.streaming else response.content
+        self.soup = BeautifulSoup("" if response.streaming else response.text, "html.parser")
+        return self
+
+    @property
+    def text(self):
+        return " ".join((self.soup.select_one("main") or self.soup).get_text(" ").split())
+
+    def _named(self, selector, label):
+        found = [one for one in self.soup.select(selector) if label in (one.text.strip(), one.get("aria-label"))]
+        assert found, f"There is no {label!r} in: {self.text}"
+        return found[0]
+
+    def press(self, label, values=None, /, **more):
+        button = self._named("button", label)
+        form = button.find_parent("form")
+        own = {button["name"]: button["value"]} if button.has_attr("name") else {}
+        given = values_of(form) | own | (values or {}) | more
+        address = form.get("action") or self.address
+        return self.post(address, **{name: value for name, value in given.items() if value is not None})
+
+    def follow(self, label):
+        return self.open(self._named("a", label)["href"])
+
+    def rows(self, selector="table"):
+        assert self.soup.select_one(selector), self.text
+        rows = self.soup.select_one(selector).select("tbody tr")
+        return [[" ".join(cell.get_text(" ").split()) for cell in row.select("th, td")] for row in rows]
+
+    def download(self, format, query="", **choices):
+        """Asks for a file on the results page, does the job worker's part, and gives the file."""
+        self.open(f"results/{query}")
+        self.press(self.soup.select_one(f'button[value="{format}"]').text, **choices)
+        make_download.call(Download.objects.latest("id").id)
+        return self.open(f"results/{query}").follow("Download").content
