@@ -56,6 +56,19 @@ class Task:
 
 
 @dataclass(frozen=True)
+class Block:
+    """A block of advice trials. Its rows of the trials table have its name as their `task`."""
+
+    name: str
+    # By condition: absent, immediate, after_first, on_request or after_wait.
+    timing: Mapping[str, str]
+    numeric: bool = False
+    confidence_points: int | None = None
+    # The block that its change in accuracy is counted from.
+    baseline: str | None = None
+
+
+@dataclass(frozen=True)
 class Scale:
     """An instrument as one step gave it."""
 
@@ -101,6 +114,9 @@ class Design:
     software: str = "studyplatform"
     # The numbers of the versions that only a pilot took, which are not among `versions`.
     pilots: Sequence[int] = ()
+    advice: Sequence[Block] = ()
+    # The reasons of the study file's exclusion rules.
+    exclusion_rules: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

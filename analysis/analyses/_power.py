@@ -55,6 +55,8 @@ class Scenario:
         for part in (part for key in self.effects for part in key.split("/")):
             if not part or part not in known:
                 raise InputError(f"The study has no level, task or column {part!r}.{suggestion(part, sorted(known))}")
+            if part in self.formulas or getattr(self.codebook["participants"].get(part), "role", "") == "task":
+                raise InputError(f"{part} follows from the tasks. Shift a level, a task or a task group instead.")
         if sum(arm.size for arm in self.arms) * max(1, len(self.tasks)) > MAX_TRIALS:
             raise InputError(f"A simulated study can have at most {MAX_TRIALS:,} participants times tasks.")
 

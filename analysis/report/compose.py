@@ -18,6 +18,7 @@ def compose(dataset: Dataset) -> tuple[Document, dict[str, Any]]:
     warnings = [*_warnings(study), *warnings]
     for _, section in chosen:
         study.shown |= section.shows(study)
+        warnings += section.notices(study)
     chapters = [(name, chapter) for name, section in chosen if (chapter := _chapter(section, study))]
     facts = {
         "Study": design.slug,

@@ -78,6 +78,11 @@ def test_a_wrong_question_gets_one_message(study, arguments, message):
     assert message in str(error.value)
 
 
+def test_a_measure_of_the_tasks_cannot_be_shifted_by_itself(examples):
+    with pytest.raises(CommandError, match="effectiveness follows from the tasks"):
+        power("--study", examples / "starter" / "study.yaml", "--effect", "treatment/effectiveness=1")
+
+
 def test_simulated_power_is_that_of_the_formulas(study):
     found = power("--study", study, "--effect", "treatment/guess=0.8", "--runs", 300)
     assert found["participants"] == {"control": 26, "treatment": 26}

@@ -42,6 +42,10 @@ class Section(Options):
         """The answers that it covers, which the chapter of other answers then leaves out."""
         return set()
 
+    def notices(self, study: "Study") -> list[str]:
+        """What a reader must know before any result."""
+        return []
+
     def chapter(self, study: "Study") -> Chapter | None:
         """None where the study has nothing for it. Never fails on thin data."""
         raise NotImplementedError

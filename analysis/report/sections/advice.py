@@ -1,0 +1,95 @@
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from analysis.analyses import Sample, analyses
+from analysis.dataset import Block
+from analysis.report.document import Chapter
+from analysis.report.sections import Section
+from analysis.results import Result, ResultTable, SharePlot
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from analysis.report.study import Study
+
+
+class Advice(Section):
+    """For each block of advice trials: the gain over deciding alone, mixed models of the trials, and calibration."""
+
+    example = {"section": "advice", "title": "Reliance on the model"}
+    standard = True
+    position = 42
+
+    def chapter(self, study: "Study") -> Chapter | None:
+        results: list[Result] = []
+        for block in study.design.advice:
+            trials = study.sample.frames["trials"]
+            if len(trials := trials[trials["task"] == block.name]):
+                found = [*_gain(study, block), *_models(study, trials), *_calibration(block, trials)]
+                prefix = f"{block.name}: " if len(study.design.advice) > 1 else ""
+                results += [replace(result, title=prefix + result.title) for result in found]
+        introduction = (
+            "Advice counts as offered whether or not the participant asked to see it. Trials without a final decision "
+            "are not right, and are left out of the measures of reliance."
+        )
+        return Chapter("Advice", results, "Exploratory", [introduction]) if results else None
+
+
+def _gain(study: "Study", block: Block) -> Iterator[Result]:
+    accuracy, people = f"{block.name}_accuracy", study.people
+    pairs = [(f"{block.baseline}_accuracy", f"Accuracy against that in {block.baseline}", study.conditions)]
+    first = [condition for condition, timing in block.timing.items() if timing == "after_first"]
+    advised = [condition for condition, timing in block.timing.items() if timing != "absent"]
+    pairs += [(f"{accuracy}_alone", "Accuracy with the advice and before it", first)]
+    pairs += [(f"{accuracy}_model", "Accuracy with the advice, and of the model alone", advised)]
+    for other, title, conditions in pairs:
+        among = people[people["condition"].isin(conditions)]
+        if other in among and among[other].notna().any():
+            sample = Sample({"participants": among}, study.sample.codebook)
+            [result, *more] = analyses()["paired"].model_validate({"paired": [accuracy, other]}).run(sample)
+            pooled = f"The conditions {', '.join(conditions)} are pooled." if len(conditions) > 1 else ""
+            yield from [replace(result, title=title, plan=pooled), *more]
+
+
+def _models(study: "Study", trials: "DataFrame") -> Iterator[Result]:
+    def varies(rows: "DataFrame", column: str) -> bool:
+        return rows[column].nunique() > 1
+
+    advised = trials.dropna(subset=["followed"])
+    for outcome, title, rows, candidates in (
+        ("correct", "Mixed model of right decisions", trials, [study.by]),
+        ("followed", "Mixed model of following the advice", advised, [study.by, "advice_correct"]),
+    ):
+        predictors = [name for name in candidates if varies(rows, name)]
+        entry = {"mixed": outcome, "predictors": predictors, "random": ["participant", *["item"] * varies(rows, "item")]}
+        if predictors and not study.is_asked_for(entry):
+            sample = Sample({**study.sample.frames, "trials": rows}, study.sample.codebook)
+            [result, *more] = analyses()["mixed"].model_validate(entry).run(sample)
+            yield from [replace(result, title=title), *more]
+
+
+def _calibration(block: Block, trials: "DataFrame") -> Iterator[Result]:
+    rated = trials.dropna(subset=["confidence", "decision"])
+    if rated.empty:
+        return
+    points = range(1, (block.confidence_points or 0) + 1)
+
+    def counts(rows: "DataFrame", point: int) -> list[int]:
+        right = rows["correct"][rows["confidence"] == point]
+        return [int(right.sum()), int(len(right) - right.sum())]
+
+    def share(right: int, wrong: int) -> str:
+        return f"{right / (right + wrong):.0%} of {right + wrong:,}" if right + wrong else "—"
+
+    groups = {name: rows for name, rows in rated.groupby("condition", sort=False)}
+    numbers = {name: {str(point): counts(groups[name], point) for point in points} for name in block.timing if name in groups}
+    table = ResultTable(
+        "Share of right decisions at each level of confidence",
+        ["Condition", *(f"Confidence {point}" for point in points)],
+        [[name, *(share(*both) for both in by_point.values())] for name, by_point in numbers.items()],
+        "Trials are pooled over participants.",
+    )
+    bars = {f"Confidence {point}": both for point in points if sum(both := counts(rated, point))}
+    plot = SharePlot("Decisions by the confidence in them", ["Right", "Not right"], bars)
+    yield Result("Calibration of confidence", plots=[plot], tables=[table], numbers={"right_and_not": numbers})
