@@ -8,10 +8,10 @@ Trains an agent for each seed with the defaults of `train`, and tunes the baseli
 import argparse
 import csv
 import itertools
+import json
 import tempfile
-import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -96,6 +96,16 @@ def tune_rule(start: tuple[int, float]) -> Rule:
     return max(rules, key=lambda rule: earnings(rule, start, TUNING).mean())
 
 
+def baselines(file: Path) -> tuple[tuple[int, float], Rule]:
+    """The best fixed configuration and the tuned rule, which `file` keeps."""
+    if not file.exists():
+        start = best_fixed(TUNING)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(json.dumps([start, astuple(tune_rule(start))]))
+    (servers, dimmer), values = json.loads(file.read_text())
+    return (servers, dimmer), Rule(*values)
+
+
 def unseen(workload: Path | None) -> dict[str, list[dict]]:
     sets: dict[str, list[dict]] = {
         "generated": [{"seed": seed} for seed in UNSEEN_SEEDS],
@@ -113,21 +123,22 @@ def unseen(workload: Path | None) -> dict[str, list[dict]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
-    parser.add_argument("--runs", type=Path, help="keeps the trained agents here, and reuses them")
+    parser.add_argument(
+        "--runs", type=Path, help="keeps the trained agents and the tuned baselines here, and reuses them"
+    )
     parser.add_argument("--workload", type=Path, help="a CSV with the column `requests`, a row a minute")
     arguments = parser.parse_args()
 
     policies: dict[str, Policy] = {}
     with tempfile.TemporaryDirectory() as scratch:
+        runs = Path(arguments.runs or scratch)
         for seed in arguments.seeds:
-            run = train("studyplatform/Swim-v0", "dqn", Path(arguments.runs or scratch) / f"seed-{seed}", seed=seed)
+            run = train("studyplatform/Swim-v0", "dqn", runs / f"seed-{seed}", seed=seed)
             print(f"seed {seed}: {run.record.steps:,} steps, {run.record.cpu_seconds:.0f} s of CPU time")
             policies[f"agent, seed {seed}"] = run.agent().act
-    began = time.process_time()
-    # Every policy starts in the best fixed configuration, which therefore never pays for an adaptation.
-    start = best_fixed(TUNING)
-    rule = tune_rule(start)
-    print(f"fixed: {start[0]} servers, dimmer {start[1]}\n{rule}\ntuned in {time.process_time() - began:.0f} s of CPU")
+        # Every policy starts in the best fixed configuration, which therefore never pays for an adaptation.
+        start, rule = baselines(runs / "baselines.json")
+    print(f"fixed: {start[0]} servers, dimmer {start[1]}\n{rule}")
 
     for name, cases in unseen(arguments.workload).items():
         print(f"\n{name} ({len(cases)}): mean reward a step, and the difference from the rule with its 95% interval")
@@ -138,6 +149,9 @@ def main() -> None:
             f"fixed in hindsight {hindsight}": earnings(idle, hindsight, cases),
             **{label: earnings(policy, start, cases) for label, policy in policies.items()},
         }
+        if len(cases) == 1:
+            # Hindsight also spares the way from `start`, so show what the agents earn when they are spared it too.
+            rows |= {f"{label}, from there": earnings(policy, hindsight, cases) for label, policy in policies.items()}
         for label, earned in rows.items():
             gain = earned - ruled
             margin = f" ± {stats.t.ppf(0.975, len(gain) - 1) * stats.sem(gain):.4f}" if len(gain) > 1 else ""

@@ -96,11 +96,13 @@ class Swim(gymnasium.Env):
         super().reset(seed=seed)
         # Drawn whatever the options, so that a seed's workload does not depend on the first configuration.
         notch, utilisation = int(self.np_random.integers(0, 9)), self.np_random.uniform(0.15, 0.85)
+        # A quiet day would otherwise never start with too many servers, and an agent would not learn to shed them.
+        spare = int(self.np_random.integers(1, 9)) * (self.np_random.random() < 1 / 3)
         self._arrivals = self._new_workload()
         self._next_rate = next(self._arrivals)
         self._notch = int(notch if self._first_notch is None else self._first_notch)
         needed = round(self._next_rate * _service(self._notch / DIMMER_NOTCHES) / utilisation)
-        self._servers = self._first_servers or min(MOST_SERVERS, max(1, needed))
+        self._servers = self._first_servers or min(MOST_SERVERS, max(1, needed) + spare)
         self._booting, self._backlog, self._over = 0, 0.0, False
         self._recent: deque[float] = deque(maxlen=MOVING_STEPS)
         return self._serve()[0], {}

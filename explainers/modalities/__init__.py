@@ -1,6 +1,6 @@
 """The forms that an explanation can take: a module each, with NAME.html, NAME.css and NAME.js beside it.
 
-A script exports `mount(root, host)` and imports nothing, so that it can also be inlined in a standalone page.
+A script exports `mount(root, host)`. It imports only from this folder, in the form that `standalone.page` can inline.
 `root` is the element around the modality's HTML, and `host` offers:
 
     host.log(type, part, detail)   records an event; `part` is one of the built `parts`, or null
@@ -13,7 +13,7 @@ Pages forbid inline styles and scripts: use classes, SVG attributes and data att
 modality several times, so its HTML has no fixed ids.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -38,6 +38,8 @@ class Explanation:
     private: Any = None
     # The addressable parts, by id, with their labels. Events name them.
     parts: Mapping[str, str] = field(default_factory=dict)
+    # The ids of the parts in each row, by its title, for a review that goes row by row.
+    rows: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
 class Modality(Extension):
