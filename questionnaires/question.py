@@ -45,6 +45,15 @@ class Output:
     free_text: bool = False
 
 
+class Part(Model):
+    """A piece of what a step shows, which a question can ask to have marked."""
+
+    id: Value
+    label: Text
+    row: Text = ""
+    """The title of the row that it belongs to."""
+
+
 class Question(Model):
     id: Id
     type: str
@@ -54,16 +63,42 @@ class Question(Model):
     required: bool = True
     correct: Rule | None = None
     """The answer key, in a task."""
+    attention_check: bool = False
+    """Makes `correct` the answer that shows attention. A wrong one raises a flag, and counts in no score."""
     screen_out: Rule | None = None
     """The answers that end the study."""
     when: When = None
 
     example: ClassVar[Mapping[str, Any]]
     words: ClassVar[Words] = {"question.required": "Please answer this question.", "question.optional": "optional"}
+    # File names beside its module. A type with a script takes actions: `act` builds up its answer on the server, and
+    # the form adds nothing to it. The script exports `mount(root, host)`, as a modality's does.
+    script: ClassVar[str | None] = None
+    styles: ClassVar[tuple[str, ...]] = ()
 
     def parse(self, posted: Posted, words: Words) -> Any:
         """The answer as JSON, or None for a blank. Raises Invalid."""
         raise NotImplementedError
+
+    def act(self, state: Any, request: Any, words: Words) -> Any:
+        """The new state, from None at first. `request` is JSON from the browser and may be anything. Raises Invalid."""
+        raise NotImplementedError
+
+    def held(self, state: Any) -> Any:
+        """The answer that a state of `act` amounts to."""
+        raise NotImplementedError
+
+    def requests(self, answer: Any) -> list[Any]:
+        """What a browser asks of `act` to give this answer."""
+        return []
+
+    def about(self, parts: Sequence[Part]) -> Self:
+        """The question as it is asked beside explanations with these parts."""
+        return self
+
+    def without(self, hidden: set[str]) -> Self:
+        """The question for someone who is not shown these parts."""
+        return self
 
     def outputs(self, words: Words | None = None) -> list[Output]:
         raise NotImplementedError
@@ -89,8 +124,12 @@ class Question(Model):
         return [Unit(self.in_words(answer))]
 
     def coded_cells(self, answer: Any, codes: Mapping[str, Codes]) -> list[Any]:
-        """`cells`, for a question whose columns depend on its units' codes. These are by the unit's key."""
+        """`cells`, for a question whose columns depend on its units' codes. Those coded so far, by their keys."""
         return self.cells(answer)
+
+    def ratings(self, answer: Any) -> list[Any]:
+        """The answer's points on a rating scale, in the order shown."""
+        return []
 
     def posted(self, answer: Any) -> dict[str, list[str]]:
         """What a browser posts for this answer."""
@@ -116,6 +155,10 @@ class Question(Model):
     def choices(self) -> Sequence["Option"]:
         """The options or rows, which can each have a `when`."""
         return ()
+
+    def choice_path(self, index: int) -> tuple[str | int, ...]:
+        """Where one of its choices stands in the study file."""
+        return ("options" if hasattr(self, "options") else "rows", index)
 
     def arranged(self, offered: Callable[[str], bool], random: Callable[[], Random]) -> Self:
         """The question with the choices that one participant gets, in their order."""

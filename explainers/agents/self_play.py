@@ -13,16 +13,25 @@ from torch import nn
 
 from explainers.agents.job import Arrays, Job
 from explainers.search import game, matches
-from explainers.search.networks import ACTION_FEATURES, DAMAGE, SHAPES, Networks, features, lane_features, lane_worth, win_chance
+from explainers.search.networks import (
+    ACTION_FEATURES,
+    DAMAGE,
+    SHAPES,
+    Networks,
+    features,
+    lane_features,
+    lane_worth,
+    win_chance,
+)
 
 GAMES = 128
 BATCH = 256
 # The sets of games that are learned from, and how many sets pass before the ranking joins the pool of opponents.
-MEMORY, POOL_EVERY = 16, 10
-TRACE = 0.7
+MEMORY, POOL_EVERY = 32, 10
+TRACE = 0.6
 # The actions that the ranking learns to compare in each state.
 COMPARED = 4
-_OTHER_SIDE = [4, 5, 6, 7, 0, 1, 2, 3]
+_OTHER_SIDE, _OTHER_LANE = [4, 5, 6, 7, 0, 1, 2, 3], [2, 3, 0, 1, 6, 7, 4, 5]
 
 
 def fit(job: Job, learning_rate: float) -> Arrays:
@@ -56,7 +65,7 @@ def _fit(job: Job, learning_rate: float) -> Arrays:
         starts = _starts(min(GAMES, job.episodes - job.done), random)
         games = matches.play(_exploring(now, random), _exploring(opponent, random), starts)
         memory.append(_lessons(games, now, random))
-        optimizer.param_groups[0]["lr"] = learning_rate * (0.03 + 0.97 * left)
+        optimizer.param_groups[0]["lr"] = learning_rate * (0.01 + 0.99 * left)
         for _ in range(1 + 2 * len(memory[-1][0]) // BATCH):
             sets = [memory[index] for index in random.integers(len(memory), size=4)]
             picks = [torch.from_numpy(random.integers(len(each[0]), size=BATCH // 4)) for each in sets]
@@ -113,6 +122,8 @@ def _lessons(games: matches.Games, networks: Networks, random: np.random.Generat
     targets, turn = returns[1:][played], random.random(len(before)) < 0.5
     before[turn], after[turn] = game.turned(before[turn]), game.turned(after[turn])
     actions[turn], targets[turn] = actions[turn, ::-1], targets[turn][:, _OTHER_SIDE]
+    mirror = random.random(len(before)) < 0.5
+    after[mirror], targets[mirror] = game.mirrored(after[mirror]), targets[mirror][:, _OTHER_LANE]
     sent = game.View(game.buy(before, *actions.T)).troops
     survivors, damage = game.battle(sent)
     battles = np.concatenate([lane_worth(survivors), damage.swapaxes(1, 2).reshape(-1, 2) / DAMAGE], 1)

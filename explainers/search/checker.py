@@ -61,8 +61,10 @@ def faults(tree: Tree[Any, Any]) -> list[Fault]:
         wrong = {fault.node for fault in own}
         found += [*own, *_interference({name: node for name, node in family.items() if name not in wrong})]
     for name, node in tree.leaves().items():
-        found += _chances(name, node, tree.winning)
-        found += _ended(name, node) if tree.game else ()
+        over = tree.game and node.state.ending() is not None
+        # The chances of a finished game contradict its state, so either shows the fault.
+        parts = (f"{name}.outcome", f"{name}.state") if over else (f"{name}.outcome",)
+        found += [*_chances(name, node, parts, tree.winning), *(_ended(name, node, parts) if over else ())]
     return found
 
 
@@ -73,7 +75,9 @@ def candidates(tree: Tree[Any, Any]) -> list[Fault]:
         open_games = [(name, n) for name, n in family.items() if name in leaves and n.state.ending() is None]
         for (a, first), (b, second) in combinations(open_games, 2):
             if (gap := abs((first.win or 0) - (second.win or 0))) >= OPPOSITE and _near(first.state, second.state):
-                text = f"{a} and {b} have near-equal states, yet a {first.win:.0%} and a {second.win:.0%} chance to win."
+                text = (
+                    f"{a} and {b} have near-equal states, yet a {first.win:.0%} and a {second.win:.0%} chance to win."
+                )
                 found.append(Fault("opposite_outcomes", b, text, (f"{a}.outcome", f"{b}.outcome"), size=gap))
     return found
 
@@ -153,10 +157,10 @@ def _interference(family: Mapping[str, Node]) -> Iterator[Fault]:
                 yield Fault("lanes_interfere", names[0], text, tuple(f"{name}.state" for name in suspects), (lane,))
 
 
-def _chances(name: str, node: Node, winning: list[bool]) -> Iterator[Fault]:
+def _chances(name: str, node: Node, parts: tuple[str, ...], winning: list[bool]) -> Iterator[Fault]:
     if not node.outcome:
         return
-    total, parts = sum(node.outcome), (f"{name}.outcome",)
+    total = sum(node.outcome)
     wins = sum(chance for chance, win in zip(node.outcome, winning, strict=True) if win)
     if abs(total - 1) > SLACK:
         yield Fault("wrong_total", name, f"The endings' chances add up to {total:.0%}.", parts, size=total - 1)
@@ -165,15 +169,12 @@ def _chances(name: str, node: Node, winning: list[bool]) -> Iterator[Fault]:
         yield Fault("wrong_win", name, text, parts, size=abs((node.win or 0) - wins))
 
 
-def _ended(name: str, node: Node) -> Iterator[Fault]:
-    if (ending := node.state.ending()) is None or not node.outcome:
-        return
+def _ended(name: str, node: Node, parts: tuple[str, ...]) -> Iterator[Fault]:
+    ending = node.state.ending()
     player, lane, how = rules.ENDINGS[ending]
     over = f"The {player} {lane} nexus is {'destroyed' if how == 'destroyed' else 'the weakest after the last round'}"
-    elsewhere = [chance * (index != ending) for index, chance in enumerate(node.outcome)]
+    elsewhere = [chance * (index != ending) for index, chance in enumerate(node.outcome or ())]
     same, opposite = (sum(elsewhere[:4]), sum(elsewhere[4:]))[:: 1 if ending < 4 else -1]
-    # The contradiction lies between the state and the bars, so either shows it.
-    parts = (f"{name}.outcome", f"{name}.state")
     if opposite > SLACK:
         text = f"{over}, so the {player} AI has lost, yet it is given a {opposite:.0%} chance to win."
         yield Fault("wrong_winner", name, text, parts, size=opposite)

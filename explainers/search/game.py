@@ -47,6 +47,8 @@ _BUILDING_PRICE = ACTIONS[:, 1:4] @ np.array(rules.BUILDING_COSTS)
 PRICES = (_BUILDING_PRICE + ACTIONS[:, 4] * _NEXT_PYLON[:, None]).astype(np.int32)
 BOUGHT = np.eye(2, dtype=np.int32)[ACTIONS[:, 0], :, None] * ACTIONS[:, None, 1:4]
 _OTHER_SIDE = np.r_[0, 1 + _PLAYER : SIZE, 1 : 1 + _PLAYER]
+_one_player = np.r_[0, 1, 2 + _LANE : _PLAYER, 2 : 2 + _LANE]
+_OTHER_LANE = np.r_[0, 1 + _one_player, 1 + _PLAYER + _one_player]
 
 
 def start(games: int) -> np.ndarray:
@@ -59,6 +61,11 @@ def start(games: int) -> np.ndarray:
 def turned(states: np.ndarray) -> np.ndarray:
     """The states as the other player sees them."""
     return states.take(_OTHER_SIDE, axis=1)
+
+
+def mirrored(states: np.ndarray) -> np.ndarray:
+    """The states with the top and bottom lanes exchanged."""
+    return states.take(_OTHER_LANE, axis=1)
 
 
 def affordable(states: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ from explainers.search.recording import action_of, game_of, row_of, state_of, tr
 
 # Five of the transition model and five of the leaf evaluation. Only a late tree has finished games to misjudge.
 EARLY = ("lanes_interfere", "too_many_troops", "too_much_damage", "wrong_total", "wrong_win")
-LATE = ("wrong_winner", "wrong_ending", "nexus_heals", "too_many_troops", "wrong_total")
+LATE = ("wrong_winner", "wrong_ending", "nexus_heals", "too_many_troops", "wrong_win")
 # The first decision point is the paper's round 8, or the nearest that suits. Practice comes before it.
 EARLY_ROUNDS = (8, 9, 10, 11, 12, 7)
 PRACTICE_ROUNDS = (3, 4, 5, 6)
@@ -32,9 +32,10 @@ class Harvest:
     files: dict[str, Data]
 
     @property
-    def own(self) -> int:
-        """How many of the bugs the agent made itself."""
-        return sum(bug.origin != "planted" for decision in self.key.decisions for bug in decision.bugs)
+    def merit(self) -> tuple[int, int]:
+        """How many of the bugs the agent made itself; and then, the shorter the game to watch, the better."""
+        own = sum(bug.origin != "planted" for decision in self.key.decisions for bug in decision.bugs)
+        return own, -self.key.decisions[-1].round
 
 
 def harvest(networks: Networks, seeds: Iterable[int]) -> Harvest:
@@ -42,7 +43,7 @@ def harvest(networks: Networks, seeds: Iterable[int]) -> Harvest:
     found = [one for seed in seeds if (one := _from_game(networks, seed))]
     if not found:
         raise InputError("none of these games was lost with room for all ten bugs; try more games")
-    return max(found, key=lambda one: one.own)
+    return max(found, key=lambda one: one.merit)
 
 
 def true_outcomes(networks: Networks, states: np.ndarray) -> np.ndarray:
@@ -95,8 +96,11 @@ def _from_game(networks: Networks, seed: int) -> Harvest | None:
     rest = matches.play(player, player, opening.states[-1])
     states = np.concatenate([opening.states[:-1], rest.states])[:, 0]
     actions, random = np.concatenate([opening.actions, rest.actions])[:, 0], Random(seed)
+    # The loser becomes the friendly player.
+    if rest.endings[0] >= 4:
+        states, actions = game.turned(states), actions[:, ::-1]
     last = len(actions)
-    if rest.endings[0] >= 4 or last < max(EARLY_ROUNDS) + 4:
+    if game.endings(states)[-1] >= 4 or not max(EARLY_ROUNDS) + 4 <= last < rules.ROUNDS:
         return None
 
     def sound_trees(rounds: Sequence[int]) -> Iterator[tuple[GameTree, list[checker.Fault]]]:

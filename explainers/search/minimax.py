@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -54,7 +55,7 @@ def search(
         states = (predict or networks.predict)(states[parent], actions, replies)
         levels.append(Level(rows, actions, replies, states, (evaluate or networks.evaluate)(states)))
     # A state that was searched further is worth what its best line leads to.
-    for upper, lower in reversed(list(zip(levels, levels[1:], strict=False))):
+    for upper, lower in reversed(list(pairwise(levels))):
         best = lower.lines(np.arange(len(upper.states)))[:, 0]
         upper.outcomes[best >= 0] = lower.outcomes[best[best >= 0]]
     return levels

@@ -61,8 +61,8 @@ _STATE, _LANE = features(game.start(1)).shape[1], 2 * rules.CELLS * game.KINDS
 SHAPES = {
     "state": (_STATE, 128, 128, 24),
     "action": (ACTION_FEATURES.shape[1], 64, 24),
-    "leaf": (_STATE, 128, 128, len(rules.ENDINGS)),
-    "transition": (_LANE + 2 * rules.CELLS, 128, 128, _LANE + 2),
+    "leaf": (_STATE, 192, 128, len(rules.ENDINGS)),
+    "transition": (_LANE + 2 * rules.CELLS, 160, 128, 128, _LANE + 2),
 }
 
 

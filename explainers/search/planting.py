@@ -108,12 +108,11 @@ def _places(
     """Free leaves and spots: first those of the agent's own faults, the largest first, with their sizes."""
     taken = [fault.node for fault in known]
     rows = [name[:-1] for name in taken]
-    needs_ending = rule in ("wrong_winner", "wrong_ending")
     free = [
         name
         for name, node in tree.leaves().items()
         if name not in taken and rows.count(name[:-1]) < MOST_IN_A_ROW
-        if (node.state.ending() is not None) == needs_ending
+        if node.state.ending() is not None or rule not in ("wrong_winner", "wrong_ending")
     ]
     for fault in sorted(natural, key=lambda fault: -abs(fault.size)):
         if fault.rule == rule and fault.node in free:

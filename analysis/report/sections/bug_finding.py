@@ -43,10 +43,14 @@ class BugFinding(Section):
             return set()
         asked = {(step, question) for _, question, step, *_ in study.dataset.tables["bugs"].rows()}
         columns = study.having("answer")
-        return {c.name for c in columns for step, question in asked if c.step == step and c.name.startswith(str(question))}
+        return {
+            c.name for c in columns for step, question in asked if c.step == step and c.name.startswith(str(question))
+        }
 
     def notices(self, study: "Study") -> list[str]:
-        questions = {str(row[1]) for row in study.dataset.tables["bugs"].rows()} if "bugs" in study.dataset.tables else ()
+        questions = (
+            {str(row[1]) for row in study.dataset.tables["bugs"].rows()} if "bugs" in study.dataset.tables else ()
+        )
         waiting = any(study.answered(f"{id}_total") and not study.answered(f"{id}_points") for id in questions)
         return [NOT_CODED] * waiting
 
@@ -94,7 +98,10 @@ class _Question:
     def results(self) -> Iterator[Result]:
         scored = f"{self.id}_{'' if self.coded else 'location_'}"
         types = ["", *(f"_{kind}" for kind in self.bugs["type"].dropna().unique())]
-        names = [f"{self.id}_total", *(f"{scored}{figure}{kind}" for kind in types for figure in ("recall", "precision"))]
+        names = [
+            f"{self.id}_total",
+            *(f"{scored}{figure}{kind}" for kind in types for figure in ("recall", "precision")),
+        ]
         names = [name for name in names if self.study.answered(name)]
         yield self._overview(names, f"{scored}precision")
         for name in names if len(self.groups) > 1 else ():
@@ -126,16 +133,18 @@ class _Question:
         ]
         warnings = [NOT_CODED] * (not self.coded)
         if above := int((study.people[precision] > 1).sum()):
-            warnings.append(f"Precision is above 1 for {counted(above, 'participant')}, since a report hit several bugs.")
+            warnings.append(
+                f"Precision is above 1 for {counted(above, 'participant')}, since a report hit several bugs."
+            )
         numbers = {"descriptions_coded": self.coded, "certainties": certainties, "measures": rows}
         return Result("Overview", sentences, tables=[table], warnings=warnings, numbers=numbers)
 
     def _by_bug(self) -> Result:
         import numpy as np
+        from scipy import stats
 
         from analysis.statistics.counts import chi_square
         from analysis.statistics.figures import add_holm
-        from scipy import stats
 
         numbers: dict[str, Any] = {}
         first, *others = self.groups
@@ -143,7 +152,11 @@ class _Question:
             labels, groups, ratios = [(bug, aspect) for aspect in self.aspects], {}, {}
             for group, people in self.given[bug].items():
                 own = [self.reports[person] for person in people]
-                groups[group] = {"n": len(own), "found": sum(points(one, labels) > 0 for one in own), **scores(own, labels)}
+                groups[group] = {
+                    "n": len(own),
+                    "found": sum(points(one, labels) > 0 for one in own),
+                    **scores(own, labels),
+                }
             for other in others:
                 table = np.array([[groups[g]["found"], groups[g]["n"] - groups[g]["found"]] for g in (first, other)])
                 odds = chi_square(table) if table.all() else {}
@@ -167,7 +180,9 @@ class _Question:
             bug: {name: _wilson(group["found"], group["n"]) for name, group in found["groups"].items() if group["n"]}
             for bug, found in numbers.items()
         }
-        plot = ProfilePlot("Who found each bug, with Wilson's 95% intervals", "Share who found it", points_by_bug, (0, 1))
+        plot = ProfilePlot(
+            "Who found each bug, with Wilson's 95% intervals", "Share who found it", points_by_bug, (0, 1)
+        )
         return Result("Each bug", sentences, [plot], tables, numbers=numbers)
 
     def _scores_table(self, numbers: dict[str, Any]) -> ResultTable:

@@ -20,11 +20,11 @@ class Minimax(Algorithm):
     """AAR/AI's model-based agent for Tug of War, trained by self-play. An episode is a game."""
 
     example: ClassVar[Example] = Example(GAME, {"evaluation": 1})
-    default_episodes: ClassVar[int] = 50_000
+    default_episodes: ClassVar[int] = 60_000
     needs_torch: ClassVar[bool] = True
 
     learning_rate: float = Field(0.002, gt=0, le=1)
-    """Adam's first step size. It falls to 3% of this."""
+    """Adam's first step size. It falls to 1% of this."""
     evaluation: int = Field(100, ge=1, le=10_000)
     """The openings from which the action ranking then plays a random player, once from each side."""
 

@@ -12,10 +12,16 @@ class Command(PlatformCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("run", type=Path, metavar="RUN", help="what `train --algorithm minimax` wrote")
-        parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="files of the same name are replaced")
+        parser.add_argument(
+            "--out", type=Path, required=True, metavar="DIR", help="files of the same name are replaced"
+        )
         parser.add_argument("--seed", type=whole_number(0, 2**31), default=0, metavar="S", help="the first game's seed")
         parser.add_argument(
-            "--games", type=whole_number(1, 10_000), default=60, metavar="N", help="how many to choose from (default: 60)"
+            "--games",
+            type=whole_number(1, 10_000),
+            default=60,
+            metavar="N",
+            help="how many to choose from (default: 60)",
         )
 
     def handle(self, *args: Any, run: Path, out: Path, seed: int, games: int, **options: Any) -> None:

@@ -1,0 +1,304 @@
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from random import Random
+from typing import Any, Literal, Self
+
+from pydantic import Field, ValidationError, field_validator
+
+from questionnaires.coding import Judgement, Unit
+from questionnaires.fields import Id, Model, Text, When
+from questionnaires.question import Invalid, Option, Output, Part, Posted, Question, Words, distinct
+from questionnaires.rules import Rule
+
+MOST_REPORTS = 100
+MOST_CHARACTERS = {"description": 2000, "label": 100}
+CERTAINTIES = ("definitely", "maybe", "never_mind")
+# No field can have this value, since it is no id.
+_ROW_BY_ROW = "(row by row)"
+
+Report = dict[str, Any]
+
+
+class ReportField(Option):
+    value: Id
+    """The name under which its text is stored."""
+    kind: Literal["description", "label"] = "description"
+    """A label is one short line. Coders of the descriptions never see it."""
+    required: bool = True
+
+
+class RowByRow(Model):
+    when: When = None
+
+
+class Bug(Model):
+    id: Id
+    parts: list[Text] = Field(min_length=1)
+    """A report that marks any of these has located it."""
+    type: Id | None = None
+    description: Text = ""
+    """For the coders."""
+
+
+class _Request(Model):
+    do: Literal["file", "start", "finish"]
+    row: str = ""
+    # The browser names each report, so that filing it again revises it and never doubles it.
+    name: str = Field("", pattern=r"^[A-Za-z0-9-]{0,64}$")
+    parts: list[str] = []
+    certainty: str = ""
+    texts: dict[str, str] = {}
+
+
+class ProblemReports(Question):
+    """Any number of reports, each of which marks parts of what is shown and describes a problem. Saved as filed."""
+
+    fields: list[ReportField] = Field([ReportField(value="description")], min_length=1, max_length=8)
+    """What a report asks. Each has a `value`, its prompt as `label`, and may have a `when`."""
+    row_by_row: RowByRow | None = None
+    """true, or {when: …}: rows are taken in any order, but one at a time, and a finished row is locked."""
+    parts: list[Part] = Field([], max_length=2000)
+    """What can be marked. By default, the parts that the step's explanations name."""
+    most_parts: int = Field(6, ge=1, le=2000)
+    """The most parts that one report may mark."""
+    key: list[Bug] | None = Field(None, max_length=50)
+    """The bugs that are there to be found. Without a key, the reports are not scored."""
+    count_never_mind: bool = False
+    """Whether reports marked "never mind" are counted and scored."""
+
+    _distinct = field_validator("fields")(distinct)
+    script = "problem_reports.js"
+    styles = ("problem_reports.css",)
+    example = {
+        "prompt": "Report each problem that you see.",
+        "parts": [{"id": "map", "label": "The map"}, {"id": "route", "label": "The route"}],
+        "key": [{"id": "detour", "parts": ["route"]}],
+    }
+    words = {
+        **Question.words,
+        "problem_reports.description": "What is the problem?",
+        "problem_reports.new": "New report",
+        "problem_reports.number": "Report {number}",
+        "problem_reports.where": "Where is the problem? Click on it, or choose it here.",
+        "problem_reports.add_part": "Add a part…",
+        "problem_reports.remove": "Remove {part}",
+        "problem_reports.certainty": "Is it a problem?",
+        "problem_reports.definitely": "Definitely",
+        "problem_reports.maybe": "Maybe",
+        "problem_reports.never_mind": "Never mind",
+        "problem_reports.file": "Save report",
+        "problem_reports.cancel": "Clear",
+        "problem_reports.filed": "Your reports",
+        "problem_reports.saved": "Report {number} is saved.",
+        "problem_reports.edit": "Edit",
+        "problem_reports.unsaved": "Please save or clear the report that you have begun.",
+        "problem_reports.rows": "Choose a row to review. Finish it before you start another.",
+        "problem_reports.finish": "Done with this row",
+        "problem_reports.finish_warning": "After that, you can no longer change its reports.",
+        "problem_reports.finished": "done",
+        "problem_reports.start_first": "Please choose a row to review first.",
+        "problem_reports.finish_first": "Please finish {row} first.",
+        "problem_reports.locked": "{row} is finished, and can no longer be changed.",
+        "problem_reports.no_parts": "Please mark where the problem is.",
+        "problem_reports.too_many_parts": "One report can mark up to {count} parts. Please file another for the rest.",
+        "problem_reports.no_text": "Please answer “{prompt}”",
+        "problem_reports.no_certainty": "Please say whether it is a problem.",
+        "problem_reports.too_long": "Please shorten your answer to “{prompt}” to {count} characters.",
+        "problem_reports.too_many": "You have filed {count} reports, which is the most that this page takes.",
+        "problem_reports.malformed": "That could not be saved. Please reload the page and try again.",
+    }
+
+    @field_validator("row_by_row", mode="before")
+    @classmethod
+    def _short_form(cls, written: Any) -> Any:
+        return ({} if written else None) if isinstance(written, bool) else written
+
+    def choices(self) -> Sequence[Option]:
+        return [*self.fields, *([Option(value=_ROW_BY_ROW, when=self.row_by_row.when)] if self.row_by_row else [])]
+
+    def choice_path(self, index: int) -> tuple[str | int, ...]:
+        return ("fields", index) if index < len(self.fields) else ("row_by_row",)
+
+    def arranged(self, offered: Callable[[str], bool], random: Callable[[], Random]) -> Self:
+        fields = [field for field in self.fields if offered(field.value)]
+        return self.model_copy(
+            update={"fields": fields, "row_by_row": self.row_by_row if offered(_ROW_BY_ROW) else None}
+        )
+
+    def about(self, parts: Sequence[Part]) -> Self:
+        return self if self.parts else self.model_copy(update={"parts": list(parts)})
+
+    def without(self, hidden: set[str]) -> Self:
+        return self.model_copy(update={"parts": [part for part in self.parts if part.id not in hidden]})
+
+    def problems(self) -> Iterator[tuple[str, str]]:
+        for key in ("correct", "screen_out"):
+            if getattr(self, key):
+                yield key, "problem reports are scored by their `key`, and screen nobody out"
+        known = [part.id for part in self.parts]
+        if not known:
+            yield "parts", "has nothing to mark: show a modality that names its parts in this step, or list `parts`"
+        elif len(set(known)) < len(known):
+            yield "parts", "has an id twice"
+        for bug in self.key or () if known else ():
+            if missing := [part for part in bug.parts if part not in known]:
+                some = ", ".join(known[:12]) + ", …" * (len(known) > 12)
+                yield "key", f"{bug.id} lies in {missing[0]!r}, which is not shown here; the parts are {some}"
+
+    @property
+    def row_of(self) -> dict[str, str]:
+        """By part. Where the explanation has no rows, each part is one."""
+        grouped = any(part.row for part in self.parts)
+        return {part.id: part.row if grouped else part.label for part in self.parts}
+
+    @property
+    def row_titles(self) -> list[str]:
+        return [row for row in dict.fromkeys(self.row_of.values()) if row]
+
+    def prompt_of(self, field: ReportField, words: Words) -> str:
+        return field.label or words["problem_reports.description"]
+
+    def act(self, state: Any, request: Any, words: Words) -> Any:
+        def refuse(word: str, **gaps: Any) -> Invalid:
+            return Invalid(words[f"problem_reports.{word}"].format(**gaps))
+
+        state = state or {"reports": [], "open": "", "done": []}
+        try:
+            asked = _Request.model_validate(request)
+        except ValidationError:
+            raise refuse("malformed") from None
+        if asked.do == "file":
+            return state | {"reports": self._filed(state, asked, words, refuse)}
+        if not self.row_by_row or asked.row not in self.row_titles:
+            raise refuse("malformed")
+        if asked.row in state["done"]:
+            if asked.do == "finish":
+                return state
+            raise refuse("locked", row=asked.row)
+        if state["open"] not in ("", asked.row):
+            raise refuse("finish_first", row=state["open"])
+        if asked.do == "start":
+            return state | {"open": asked.row}
+        if not state["open"]:
+            raise refuse("start_first")
+        return state | {"open": "", "done": [*state["done"], asked.row]}
+
+    def _filed(self, state: Any, asked: _Request, words: Words, refuse: Callable[..., Invalid]) -> list[Report]:
+        reports, row_of, parts = state["reports"], self.row_of, list(dict.fromkeys(asked.parts))
+        if not asked.name or set(parts) - row_of.keys() or asked.texts.keys() - {f.value for f in self.fields}:
+            raise refuse("malformed")
+        place = next((index for index, report in enumerate(reports) if report["name"] == asked.name), len(reports))
+        if self.row_by_row:
+            touched = [*(report["row"] for report in reports[place : place + 1]), *(row_of[part] for part in parts)]
+            if locked := [row for row in touched if row in state["done"]]:
+                raise refuse("locked", row=locked[0])
+            if not state["open"]:
+                raise refuse("start_first")
+            if set(touched) - {"", state["open"]}:
+                raise refuse("finish_first", row=state["open"])
+        if place >= MOST_REPORTS:
+            raise refuse("too_many", count=MOST_REPORTS)
+        if not 0 < len(parts) <= self.most_parts:
+            raise refuse("too_many_parts" if parts else "no_parts", count=self.most_parts)
+        for field in self.fields:
+            text, most = asked.texts.get(field.value, ""), MOST_CHARACTERS[field.kind]
+            if len(text) > most or (field.required and not text.strip()):
+                raise refuse(
+                    "too_long" if len(text) > most else "no_text", prompt=self.prompt_of(field, words), count=most
+                )
+        if asked.certainty not in CERTAINTIES:
+            raise refuse("no_certainty")
+        texts = {name: text for name, text in asked.texts.items() if text.strip()}
+        report = {
+            "name": asked.name,
+            "row": state["open"],
+            "parts": parts,
+            "certainty": asked.certainty,
+            "texts": texts,
+        }
+        return [*reports[:place], report, *reports[place + 1 :]]
+
+    def held(self, state: Any) -> list[Report]:
+        """Filing nothing is an answer too."""
+        return [
+            {key: report[key] for key in ("parts", "certainty", "texts")} for report in (state or {}).get("reports", ())
+        ]
+
+    def requests(self, answer: Any) -> list[Any]:
+        requests: list[Any] = []
+        open_row, row_of = "", self.row_of
+        for number, report in enumerate(answer):
+            row = next(filter(None, map(row_of.get, report["parts"])), open_row or self.row_titles[0])
+            if self.row_by_row and row != open_row:
+                requests += [*[{"do": "finish", "row": open_row}] * bool(open_row), {"do": "start", "row": row}]
+                open_row = row
+            requests.append({"do": "file", "name": str(number), **report})
+        return requests
+
+    def parse(self, posted: Posted, words: Words) -> None:
+        return None
+
+    def posted(self, answer: Any) -> dict[str, list[str]]:
+        return {}
+
+    def simulate(self, random: Random, lean: float) -> list[Report]:
+        order = {part.id: index for index, part in enumerate(self.parts)}
+        found = [bug.parts[0] for bug in self.key or () if random.random() < lean - 0.15 and bug.parts[0] in order]
+        marked = [*found, *random.choices(list(order), k=random.randint(0, 3) if order else 0)]
+        rows, row_of = ["", *self.row_titles], self.row_of
+        return [
+            {
+                "parts": [part],
+                "certainty": random.choices(CERTAINTIES, (6, 3, 1))[0],
+                "texts": {field.value: f"Simulated answer {random.randrange(1000)}" for field in self.fields},
+            }
+            for part in sorted(marked, key=lambda part: rows.index(row_of[part]))
+        ]
+
+    def candidates(self, rules: Sequence[Rule]) -> list[Any]:
+        return [[]]
+
+    def rule_problem(self, rule: Rule) -> str | None:
+        return f"a `when` can test the number of reports, as {self.id}_count"
+
+    def outputs(self, words: Words | None = None) -> list[Output]:
+        count = Output("integer", "count", "reports that count", minimum=0, maximum=MOST_REPORTS)
+        return [Output("text", label="the reports, as JSON", free_text=True), count]
+
+    def cells(self, answer: Any) -> list[Any]:
+        return [json.dumps(answer, ensure_ascii=False, sort_keys=True), sum(map(self.counts, answer))]
+
+    def in_words(self, answer: Any) -> str:
+        return " ".join(map(self.merged, answer))
+
+    def counts(self, report: Report) -> bool:
+        return self.count_never_mind or report["certainty"] != "never_mind"
+
+    def merged(self, report: Report, kind: str = "description") -> str:
+        """One paragraph, since the number of fields would give the condition away."""
+        texts = [report["texts"].get(field.value, "") for field in self.fields if field.kind == kind]
+        return re.sub(r"\s+", " ", " ".join(texts)).strip()
+
+    def located(self, report: Report) -> Mapping[str, int]:
+        """The location credit that the key gives, by bug."""
+        return {bug.id: int(not set(bug.parts).isdisjoint(report["parts"])) for bug in self.key or ()}
+
+    def units(self, answer: Any) -> list[Unit]:
+        """Each report that counts, by its number; and apart from it, its label."""
+        units = []
+        for number, report in enumerate(answer, 1):
+            if self.counts(report):
+                units.append(Unit(self.merged(report), str(number), report["parts"], list(self._judgements(report))))
+            if label := self.merged(report, "label"):
+                units.append(Unit(label, f"label{number}", report["parts"], field="label"))
+        return units
+
+    def _judgements(self, report: Report) -> Iterator[Judgement]:
+        located, labels = self.located(report), {part.id: part.label for part in self.parts}
+        for bug in self.key or ():
+            where = " or ".join(labels[part] for part in bug.parts)
+            yield Judgement(f"{bug.id}_select", f"{bug.id}: located", {0: "No", 1: "Yes"}, located[bug.id], where)
+            # Most reports are about one bug at most, so only a located bug has to be graded by hand.
+            grades, default = {0: "No", 0.5: "Partly", 1: "Fully"}, None if located[bug.id] else 0
+            yield Judgement(f"{bug.id}_describe", f"{bug.id}: described", grades, default, bug.description)
