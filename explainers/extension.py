@@ -2,7 +2,7 @@
 
 import importlib
 import pkgutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeVar
 
@@ -11,6 +11,10 @@ from pydantic import BaseModel, ConfigDict
 from explainers.errors import InputError
 
 T = TypeVar("T")
+
+
+def _not_offered(*arguments: str) -> Any:
+    raise InputError("this source has no tables or media")
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,9 @@ class Source:
     row: Mapping[str, Any] = field(default_factory=dict)
     # Shared by a whole study, so that 24 examples parse their tree once.
     cache: dict[Any, Any] = field(default_factory=dict)
+    # A table's rows by its name, and the address at which browsers get a file of a kind, such as "image".
+    table: Callable[[str], Sequence[Mapping[str, Any]]] = _not_offered
+    url: Callable[[str, str], str] = _not_offered
 
     def load(self, reader: Callable[[bytes], T]) -> T:
         """The asset, as `reader` parses it. The result is shared, so it must not be changed."""

@@ -31,6 +31,9 @@ class Likert(Question):
     def parse(self, posted: Posted, words: Words) -> Any:
         return self.rating(self.one(posted), words)
 
+    def ratings(self, answer: Any) -> list[Any]:
+        return [answer]
+
     def outputs(self, words: Words | None = None) -> list[Output]:
         labels = enumerate(self.point_labels(words or self.words), 1)
         values = {str(point): label or str(point) for point, label in labels}

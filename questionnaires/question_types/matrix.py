@@ -40,6 +40,9 @@ class Matrix(Likert):
     def posted(self, answer: Any) -> dict[str, list[str]]:
         return {f"{self.id}_{row}": [str(rating)] for row, rating in answer.items()}
 
+    def ratings(self, answer: Any) -> list[Any]:
+        return self.cells(answer or {})
+
     def outputs(self, words: Words | None = None) -> list[Output]:
         [rating] = super().outputs(words)
         ends = suffixes(self.rows)

@@ -3,6 +3,7 @@ from studyplatform.models.coding import Coding, CodingUnit
 from studyplatform.models.downloads import Download
 from studyplatform.models.drafts import Draft
 from studyplatform.models.participants import Answer, Event, PanelId, Participant, Pool, Visit
+from studyplatform.models.payments import Credit, PanelSecret
 from studyplatform.models.studies import Asset, Screen, Study, Version
 
 __all__ = [
@@ -12,11 +13,13 @@ __all__ = [
     "AuditEntry",
     "Coding",
     "CodingUnit",
+    "Credit",
     "Download",
     "Draft",
     "Event",
     "Member",
     "PanelId",
+    "PanelSecret",
     "Participant",
     "Pool",
     "ReviewLink",

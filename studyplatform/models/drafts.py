@@ -15,6 +15,8 @@ class Draft(models.Model):
     # The number of the version that it grew from, or 0, and whether it has changed since.
     based_on = models.PositiveIntegerField(default=0)
     edited = models.BooleanField(default=True)
+    # The revision that undoing this one leads back to.
+    undoes_to = models.PositiveIntegerField(null=True)
     # What compiling it found, once that has been done.
     verdict = models.JSONField(null=True)
     saved_by = models.CharField(max_length=150)

@@ -49,6 +49,9 @@ class Participant(models.Model):
     condition = models.TextField(default="")
     parameters = models.JSONField(default=dict)
     flags = models.JSONField(default=list)
+    # The sums that the flags come from.
+    signals = models.JSONField(default=dict)
+    bonus = models.FloatField(default=0)
 
     # Their place.
     tallies = models.JSONField(default=list)

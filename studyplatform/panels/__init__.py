@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 from analysis.extension import discover
 from questionnaires.fields import Model, Value
@@ -23,22 +24,57 @@ def _check_url(url: str) -> str:
 Url = Annotated[str, AfterValidator(_check_url)]
 
 
+@dataclass(frozen=True)
+class Arrival:
+    query: Mapping[str, str]
+    # The study's link, and a secret of the study's own.
+    address: str
+    key: str
+
+
+@dataclass
+class Refused(Exception):
+    """A visitor is not let in. `notice` names the words that tell them."""
+
+    notice: str
+    status: int
+
+
+class NotGranted(Exception):
+    """The message is for the researcher, and holds no token or id."""
+
+
 class Panel(Model):
     panel: str = "link"
     require_id: bool = False
     """Turns away visitors who come without the panel's id, instead of flagging them."""
     codes: dict[Outcome, Value] = {}
     """The code that the last page shows for each outcome."""
+    bar: list[Value] = Field([], max_length=50)
+    """The slugs of earlier studies. Whoever took one under the same id is turned away."""
 
     example: ClassVar[Mapping[str, Any]] = {}
     # What participants know it as.
     name: ClassVar[str] = ""
+    # What it calls the secret that `grant_credit` needs.
+    secret: ClassVar[str] = ""
 
     def parameters(self) -> list[str]:
         """The parameters that the panel adds to the link, the participant's id first."""
         raise NotImplementedError
 
     def return_url(self, outcome: str, ids: Mapping[str, str]) -> str | None:
+        raise NotImplementedError
+
+    def verify(self, ids: Mapping[str, str], arrival: Arrival) -> None:
+        """Raises Refused unless the link is one that was given out."""
+
+    def credits(self, outcome: str) -> bool:
+        """Whether this outcome calls for `grant_credit`."""
+        return False
+
+    def grant_credit(self, id: str, secret: str) -> None:
+        """Raises NotGranted."""
         raise NotImplementedError
 
     def ids(self, query: Mapping[str, str]) -> dict[str, str]:

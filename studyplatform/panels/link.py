@@ -1,3 +1,4 @@
+import hmac
 from collections.abc import Mapping
 from typing import Self
 from urllib.parse import quote
@@ -5,12 +6,18 @@ from urllib.parse import quote
 from pydantic import model_validator
 
 from questionnaires.fields import Id
-from studyplatform.panels import Outcome, Panel, Url
+from studyplatform.panels import Arrival, Outcome, Panel, Refused, Url
+
+
+def invitation(number: int | str, key: str) -> str:
+    return f"{number}-{hmac.new(key.encode(), f'invitation {number}'.encode(), 'sha256').hexdigest()[:20]}"
 
 
 class Link(Panel):
-    """An open link."""
+    """An open link, or personal links."""
 
+    personal: bool = False
+    """Admits only those with a personal link, each of which makes one participant."""
     id_parameter: Id | None = None
     """A parameter of the link that holds the participant's id on another site."""
     redirects: dict[Outcome, Url] = {}
@@ -20,12 +27,20 @@ class Link(Panel):
 
     @model_validator(mode="after")
     def _id_can_be_given(self) -> Self:
-        if self.require_id and not self.parameters():
-            raise ValueError("`require_id` needs an `id_parameter`")
+        if (self.require_id or self.bar) and not self.parameters():
+            raise ValueError("`require_id` and `bar` need an `id_parameter`")
+        if self.personal and self.bar:
+            raise ValueError("`bar` cannot recognise anyone by a personal link, since each study has its own")
         return self
 
     def parameters(self) -> list[str]:
-        return [self.id_parameter] if self.id_parameter else []
+        return [self.id_parameter] if self.id_parameter else ["invitation"] * self.personal
+
+    def verify(self, ids: Mapping[str, str], arrival: Arrival) -> None:
+        given = self.own_id(ids) or ""
+        expected = invitation(given.partition("-")[0], arrival.key)
+        if self.personal and not hmac.compare_digest(given.encode(), expected.encode()):
+            raise Refused("bad_link", 403)
 
     def return_url(self, outcome: str, ids: Mapping[str, str]) -> str | None:
         url = self.redirects.get(outcome)  # type: ignore[call-overload]

@@ -14,11 +14,11 @@ from django.views.decorators.http import require_http_methods
 
 from studyplatform.errors import InputError
 from studyplatform.models import Study
-from studyplatform.panels import panel_of
+from studyplatform.panels import Arrival, Refused, panel_of
 from studyplatform.participant.pages import Form, Viewer, notice, onward, step_html
 from studyplatform.participant.steps import back, clock_of, home_of
 from studyplatform.services.answering import Rejected
-from studyplatform.services.enrolment import Closed, Ticket, enrol, issue_ticket, returning
+from studyplatform.services.enrolment import Closed, Ticket, enrol, is_barred, issue_ticket, returning
 from studyplatform.services.frozen import outline_of
 
 # For one address on one worker. A lecture hall behind one router stays well below it.
@@ -39,12 +39,23 @@ def first_step(request: HttpRequest, slug: str) -> HttpResponse:
         ticket = issue_ticket(study.current_id, request.GET.dict(), now)
     except InputError as error:
         return notice(request, "no_id", 400, outline, str(error))
+    panel = panel_of(outline.recruitment)
+    address = (
+        f"{settings.PUBLIC_URL}{request.path}" if settings.PUBLIC_URL else request.build_absolute_uri(request.path)
+    )
+    try:
+        # Now, since a signed link lasts for less time than reading the consent form may take.
+        panel.verify(ticket.ids, Arrival(request.GET.dict(), address, study.salt))
+    except Refused as refused:
+        return notice(request, refused.notice, refused.status, outline)
     if ticket.ids and (participant := returning(study, ticket)):
         return onward(request, home_of(participant.token))
     if study.state != Study.State.OPEN:
         return notice(request, "closed", 403, outline)
-    if not ticket.ids and panel_of(outline.recruitment).require_id:
+    if not ticket.ids and panel.require_id:
         return notice(request, "no_id", 400, outline)
+    if is_barred(ticket):
+        return notice(request, "barred", 403, outline)
     return HttpResponse(step_html(Viewer(outline, ticket.parameters), ticket.page(), _form(study, ticket, now)))
 
 
@@ -64,6 +75,9 @@ def _enrol(request: HttpRequest, study: Study, now: datetime) -> HttpResponse:
         response = notice(request, "busy", 429, outline)
         response["Retry-After"] = "60"
         return response
+    # They may have opened both studies before starting either.
+    if is_barred(ticket) and not returning(study, ticket):
+        return notice(request, "barred", 403, outline)
     try:
         participant = enrol(study, ticket, dict(request.POST.lists()), clock_of(request), now)
     except Closed:

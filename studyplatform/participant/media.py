@@ -18,14 +18,28 @@ _HEADERS = {
     # An SVG that is opened by itself can run no script.
     "Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:",
 }
+# A researcher's interface runs its own scripts, as a stranger to the site, and can fetch nothing from elsewhere.
+_INTERFACE_POLICY = (
+    "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
+    "img-src 'self' data: blob:; media-src 'self' data: blob:; font-src data:; base-uri 'none'; form-action 'none'"
+)
 
 
 @require_safe
 def asset(request: HttpRequest, sha256: str, ending: str) -> HttpResponseBase:
-    size = Asset.objects.filter(sha256=sha256, public=True).values_list("size", flat=True).first()
+    # The ending must be the file's own, or an image could be asked for as a page.
+    named = Asset.objects.filter(sha256=sha256, public=True, name__iendswith=f".{ending}")
+    size = next(iter(named.values_list("size", flat=True)[:1]), None)
     if size is None or ending not in MEDIA_TYPES:
         raise Http404
-    return ranged(request, asset_path(sha256), size, MEDIA_TYPES[ending])
+    response = ranged(request, asset_path(sha256), size, MEDIA_TYPES[ending])
+    if ending == "html":
+        # It may only be shown in a frame: opened by itself, it could pass for a page of the site.
+        if request.headers.get("Sec-Fetch-Dest", "iframe") != "iframe":
+            response.close()
+            raise Http404
+        response["Content-Security-Policy"], response["Vary"] = _INTERFACE_POLICY, "Sec-Fetch-Dest"
+    return response
 
 
 def ranged(request: HttpRequest, path: str, size: int, media_type: str) -> HttpResponseBase:

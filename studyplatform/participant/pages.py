@@ -29,7 +29,7 @@ _templates = Environment(
 )
 _templates.globals |= {"static": static_url, "modalities": modalities}
 _templates.filters["json"] = json.dumps
-_SCRIPT_WORDS = ("wait", "time_left", "time_short", "saving", "retrying", "offline", "moved_on")
+_SCRIPT_WORDS = ("wait", "time_left", "time_short", "saving", "retrying", "offline", "moved_on", "coming")
 
 
 @dataclass(frozen=True)
@@ -80,6 +80,8 @@ class Form:
     typed: Posted | None = None
     errors: Mapping[str, str] = field(default_factory=dict)
     notice: str = ""
+    # What brings the page to life. The admin's replay has its own.
+    script: str = "participant/step.js"
 
 
 def step_html(viewer: Viewer, page: Page, form: Form) -> str:
@@ -88,13 +90,14 @@ def step_html(viewer: Viewer, page: Page, form: Form) -> str:
     typed = {name: [without_gaps(value) for value in values] for name, values in typed.items()}
     items = [*screen.show, *(item for reference in page.references for item in reference.show)]
     kinds = [modalities()[item.modality] for item in _offered(screen.show, page.facts) if item.modality]
+    own_styles = [name for one in page.questions for name in one.question.styles]
     return viewer.render(
         "step.html",
         page=page,
         screen=screen,
         form=form,
         questions=[one.question.html(typed, words, form.errors.get(one.question.id, "")) for one in page.questions],
-        styles=viewer.styles(items),
+        styles=[*viewer.styles(items), *(static_url(f"questions/{name}") for name in dict.fromkeys(own_styles))],
         wide=screen.layout == "side" or any(kind.wide for kind in kinds),
         script_words={name: words[f"page.{name}"] for name in _SCRIPT_WORDS},
     )

@@ -15,6 +15,7 @@ from studyplatform.panels import panel_of
 from studyplatform.participant.pages import Form, Viewer, from_script, onward, step_html
 from studyplatform.protocol.page import Page
 from studyplatform.protocol.path import screens_left
+from studyplatform.protocol.quality import COUNTED
 from studyplatform.protocol.timing import Clock
 from studyplatform.services import answering, interaction
 from studyplatform.services.answering import Rejected
@@ -67,18 +68,26 @@ def back(request: HttpRequest, viewer: Viewer, page: Page, form: Form, rejected:
 
 
 def clock_of(request: HttpRequest) -> Clock:
-    def seconds(name: str) -> float | None:
+    def number(name: str) -> float | None:
         try:
             value = float(request.POST.get(name, ""))
         except ValueError:
             return None
         return round(value, 3) if math.isfinite(value) and value >= 0 else None
 
-    return Clock(seconds("_seconds"), seconds("_hidden"), ran_out=request.POST.get("_timeout") == "1")
+    counts = {name: int(min(count, 1e6)) for name in COUNTED if (count := number(f"_{name}")) is not None}
+    ran_out, device = request.POST.get("_timeout") == "1", request.POST.get("_device")
+    return Clock(number("_seconds"), number("_hidden"), ran_out, counts, device, number("_width"))
 
 
 def _form(participant: Participant, now: datetime) -> Form:
-    left = screens_left(outline_of(participant.version_id), participant.ahead, participant.condition, participant.facts)
+    left = screens_left(
+        outline_of(participant.version_id),
+        participant.ahead,
+        participant.orders,
+        participant.condition,
+        participant.facts,
+    )
     return Form(
         action=f"{home_of(participant.token)}?step={quote(participant.screen)}",
         progress=participant.screens_done / (participant.screens_done + 1 + left),

@@ -28,6 +28,7 @@ MEDIA_TYPES = {
     "mp4": "video/mp4",
     "webm": "video/webm",
     "vtt": "text/vtt; charset=utf-8",
+    "html": "text/html; charset=utf-8",
 }
 
 Opener = Callable[[], BinaryIO]
@@ -103,7 +104,7 @@ class Assets:
             return file.read()
 
     def url(self, written: str, kind: str) -> str:
-        """Lets browsers fetch a file of a kind ("image", "video" or "text"), at an address that hides its name."""
+        """Lets browsers fetch a file of a kind (how its media type starts), at an address that hides its name."""
         endings = [ending for ending, media_type in MEDIA_TYPES.items() if media_type.startswith(kind)]
         asset = self.get(written)
         ending = asset.name.rpartition(".")[2].lower()
@@ -118,7 +119,7 @@ class Assets:
 
 
 def _holds(ending: str, file: BinaryIO) -> bool:
-    signatures = {"svg": b"<svg", "mp4": b"ftyp", "webm": b"\x1a\x45\xdf\xa3", "vtt": b"WEBVTT"}
+    signatures = {"svg": b"<svg", "mp4": b"ftyp", "webm": b"\x1a\x45\xdf\xa3", "vtt": b"WEBVTT", "html": b"<"}
     if ending in signatures:
         return signatures[ending] in file.read(8192)
     try:

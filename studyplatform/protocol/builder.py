@@ -1,6 +1,6 @@
 """What a step kind compiles with: it resolves names, checks the pieces, and collects screens and columns."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
@@ -10,6 +10,7 @@ from pydantic import BaseModel
 import analysis.errors
 import explainers.errors
 from analysis.dataset import Column, Scale
+from analysis.tables import read_table
 from explainers.extension import Source
 from questionnaires.question import Question
 from questionnaires.rules import Rule
@@ -18,13 +19,13 @@ from studyplatform.errors import InputError
 from studyplatform.protocol import markdown, placeholders
 from studyplatform.protocol.assets import Assets
 from studyplatform.protocol.columns import RESERVED
-from studyplatform.protocol.compiled import Condition, Node, Order, ScoredTask, Screen
+from studyplatform.protocol.compiled import AdviceBlock, Condition, Node, Order, Sampling, ScoredTask, Screen
 from studyplatform.protocol.document import Document
 from studyplatform.protocol.problems import Path, Problems, suggest
 from studyplatform.protocol.schema import StudyFile
 from studyplatform.protocol.when import ALWAYS, NEVER, Fact, Gate, can_hold
 
-MOST_SCREENS = 30_000
+MOST_SCREENS = 60_000
 M = TypeVar("M", bound=BaseModel)
 
 
@@ -76,6 +77,10 @@ class Builder:
         self.step_ids: dict[str, Path] = {}
         self.columns: list[Column] = []
         self.tasks: list[ScoredTask] = []
+        self.advice: list[AdviceBlock] = []
+        self.checks: dict[str, list[str]] = {}
+        # By the id of the step that draws them.
+        self.samples: dict[str, list[Sampling]] = {}
         self.scores: list[Score] = []
         self.scales: list[Scale] = []
         self.orders: dict[str, tuple[str, Order, list[str]]] = {}
@@ -200,6 +205,10 @@ class Builder:
         rule = self.check(Rule, written, scope)
         if rule is None:
             return ALWAYS
+        # A column needs no `row.` before it, unless something else has its name.
+        bare = name not in scope.levels and not {name, scope.column(name)} & self.facts.keys()
+        column = placeholders.spelling(f"row.{name}" if bare and not name.startswith("row.") else name, scope.known)
+        name = column if column in scope.known else name
         if name in scope.known:
             levels = self.study.within.get(name, rule.values)
             if unknown := [value for value in rule.values if value not in levels]:
@@ -223,7 +232,10 @@ class Builder:
         return ""
 
     def source(self, asset: str | None, scope: Scope) -> Source:
-        return Source(asset, self.assets.read, self.words, scope.row, self.cache)
+        def table(name: str) -> Sequence[Mapping[str, Any]]:
+            return read_table(self.assets.read(name), name).records()
+
+        return Source(asset, self.assets.read, self.words, scope.row, self.cache, table, self.assets.url)
 
     def add_screen(self, screen: Screen, scope: Scope) -> str:
         if len(self.screens) >= MOST_SCREENS:
@@ -235,13 +247,21 @@ class Builder:
         self.nodes[screen.id] = Node(when=Gate(ways=tuple(w for g in gates for w in g.ways)) if optional else ALWAYS)
         return screen.id
 
-    def add_group(self, id: str, children: Mapping[str, str | None], order: Order, column: str, scope: Scope) -> str:
+    def add_group(
+        self,
+        id: str,
+        children: Mapping[str, str | None],
+        order: Order,
+        column: str,
+        scope: Scope,
+        sampling: Sampling | None = None,
+    ) -> str:
         """`children` are nodes by the names that the order's column gives them; None is one that was left out."""
         kept = {name: node for name, node in children.items() if node}
         if len(kept) < 2:
             order = "fixed"
-        self.nodes[id] = Node(children=list(kept.values()), order=order)
-        if order != "fixed":
+        self.nodes[id] = Node(children=list(kept.values()), order=order, sampling=sampling)
+        if order != "fixed" or sampling:
             self.orders[id] = (column, order, list(kept))
             label = f"Order of {scope.steps[-1]}, as shown"
             self.add_columns([Column(column, label, "text", step=scope.id, note="Separated by semicolons.")], scope)

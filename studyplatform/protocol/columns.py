@@ -1,8 +1,10 @@
 """The columns that every study's tables have."""
 
 from collections.abc import Mapping, Sequence
+from typing import Literal
 
-from analysis.dataset import Column
+from analysis.dataset import Block, Column
+from studyplatform.protocol.quality import SIGNAL_COLUMNS
 
 OUTCOMES = ("completed", "screened_out", "declined", "withdrawn", "full")
 
@@ -38,10 +40,13 @@ def record_columns(design: Sequence[Column]) -> list[Column]:
         Column("total_seconds", "Seconds from start to finish", "number"),
         Column("last_step", "Last step reached", "text"),
         Column("flags", "Flags for review", "text", note="Separated by semicolons. No flag excludes anyone."),
+        *SIGNAL_COLUMNS,
     ]
 
 
-def trial_columns(design: Sequence[Column], within: Mapping[str, Sequence[str]]) -> list[Column]:
+def trial_columns(
+    design: Sequence[Column], within: Mapping[str, Sequence[str]], advice: Sequence[Block] = ()
+) -> list[Column]:
     return [
         *_WHO,
         *design,
@@ -55,6 +60,29 @@ def trial_columns(design: Sequence[Column], within: Mapping[str, Sequence[str]])
         Column("seconds", "Seconds", "number", "task", note=_SECONDS),
         Column("timed_out", "Timed out", "boolean", "task"),
         Column("confidence", "Confidence, from 1", "integer", "task"),
+        *(_advice_columns(all(block.numeric for block in advice)) if advice else ()),
+    ]
+
+
+def _advice_columns(numeric: bool) -> list[Column]:
+    kind: Literal["number", "text"] = "number" if numeric else "text"
+    unless = "Empty where no advice was offered or no decision given."
+    timings = ("absent", "immediate", "after_first", "on_request", "after_wait")
+    return [
+        _category("timing", "When the advice came", timings),
+        Column("truth", "Truth", kind, "task"),
+        Column("advice", "The model's advice, whether or not it was offered", kind, "task"),
+        Column("advice_correct", "The advice is right", "boolean", "task"),
+        Column("advice_seen", "The advice was shown", "boolean", "task"),
+        Column("first_decision", "Decision before the advice", kind, "task"),
+        Column("first_correct", "That decision is right", "boolean", "task"),
+        Column("first_seconds", "Seconds for that decision", "number", "task", note="`seconds` includes them."),
+        Column("decision", "Final decision", kind, "task"),
+        Column("followed", "Followed the advice", "boolean", "task", note=unless),
+        Column(
+            "switched", "Switched to the advice", "boolean", "task", note="Empty unless the first decision differed."
+        ),
+        Column("weight_of_advice", "Weight of advice", "number", "task", note="(final − first) / (advice − first)."),
     ]
 
 
@@ -106,6 +134,7 @@ PANEL_COLUMNS = [
 RESERVED = {
     *(column.name for column in record_columns(design_columns([], {}))),
     "simulated",
+    "bonus",
     "panel_id",
     "panel_details",
 }

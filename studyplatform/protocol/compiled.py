@@ -5,11 +5,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, SerializeAsAny
 
-from analysis.dataset import Column, Scale, Task
+from analysis.dataset import Block, Column, Scale, Task
 from questionnaires.fields import Model
 from questionnaires.question import Question
 from questionnaires.question_types import question
 from questionnaires.scale import Score
+from studyplatform.protocol.quality import Device, Thresholds
 from studyplatform.protocol.when import ALWAYS, Facts, Gate
 
 Order = Literal["fixed", "random", "latin_square"]
@@ -28,8 +29,12 @@ class Shown(Model):
     modality: str | None = None
     private: Any = None
     parts: list[str] = Field(default_factory=list)
+    # The title of each part's row, if it is in one.
+    rows: dict[str, str] = Field(default_factory=dict)
     button: str | None = None
     required: bool = False
+    # The button presses itself after this long, and does nothing before.
+    wait_seconds: float = 0
     inside: list["Shown"] = Field(default_factory=list)
 
     def walk(self) -> Iterator["Shown"]:
@@ -48,6 +53,13 @@ class Asked(Model):
     carries: str | None = None
     # Whether its choices or their order differ between participants.
     varies: bool = False
+    # Whether the participants table has its columns.
+    is_exported: bool = True
+
+    @property
+    def key(self) -> str:
+        """Names it in actions."""
+        return f"question:{self.question.id}"
 
     @property
     def columns(self) -> list[str]:
@@ -77,6 +89,21 @@ class Screen(Model):
     task: str | None = None
     counts_towards: list[str] = Field(default_factory=list)
     scores: list[Score] = Field(default_factory=list)
+    # For a right answer.
+    bonus: float = 0
+    # Of a comprehension check.
+    is_last_try: bool = False
+    screens_out: bool = False
+
+
+class Sampling(Model):
+    # Nodes of one family share their sample.
+    family: str
+    # Of the node's children.
+    names: list[str]
+    # How many to draw from which names.
+    strata: list[tuple[int, list[str]]]
+    avoids: list[str]
 
 
 class Node(Model):
@@ -86,6 +113,7 @@ class Node(Model):
     order: Order = "fixed"
     when: Gate = ALWAYS
     needs_condition: bool = False
+    sampling: Sampling | None = None
     # The most screens that it comes to in each condition, for the progress bar.
     sizes: list[int] = Field(default_factory=list)
 
@@ -100,6 +128,12 @@ class Condition(Model):
 class Variant(Model):
     text: str
     when: Gate = ALWAYS
+
+
+class Exclusion(Model):
+    reason: str
+    when: Gate
+    free_place: bool
 
 
 class Outline(Model):
@@ -128,6 +162,9 @@ class Outline(Model):
     texts: dict[str, list[Variant]]
     references: list[Reference]
     debrief: list[Shown]
+    device: Device | None = None
+    thresholds: Thresholds = Thresholds()
+    exclusions: list[Exclusion] = Field(default_factory=list)
 
     def condition(self, name: str | None) -> Condition | None:
         return next((condition for condition in self.conditions if condition.name == name), None)
@@ -136,7 +173,7 @@ class Outline(Model):
         """What fills a gap."""
         if name in self.texts:
             return next((variant.text for variant in self.texts[name] if variant.when.holds(facts)), "")
-        value = facts.get(f"{name}|words", facts.get(name, 0 if name.partition(".")[0] == "score" else None))
+        value = facts.get(f"{name}|words", facts.get(name, 0 if name.partition(".")[0] in ("score", "bonus") else None))
         return "" if value is None else f"{round(value, 2):g}" if isinstance(value, float) else str(value)
 
 
@@ -144,6 +181,16 @@ class ScoredTask(Model):
     task: Task
     screen: str
     practice: bool = False
+
+
+class AdviceBlock(Model):
+    block: Block
+    # What its screens' ids start with.
+    id: str
+    levels: dict[str, str]
+    tolerance: float
+    # By item: the truth, the model's advice, and the chance of a right guess.
+    items: dict[str, tuple[Any, Any, float]]
 
 
 class Codebook(Model):
@@ -168,3 +215,6 @@ class Codebook(Model):
     analysis: list[dict[str, Any]]
     report: list[dict[str, Any]]
     coding: list[dict[str, Any]]
+    advice: list[AdviceBlock] = Field(default_factory=list)
+    # The screens of each comprehension check.
+    checks: dict[str, list[str]] = Field(default_factory=dict)

@@ -72,6 +72,8 @@ def compile_study(content: bytes, name: str, files: Files) -> CompiledStudy:
         within=study.within,
         modalities=modalities_by_condition(build, outline),
         parts=build.parts,
+        advice=build.advice,
+        checks=build.checks,
         measures=study.measures,
         analysis=study.analysis,
         report=study.report,

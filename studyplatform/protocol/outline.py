@@ -2,11 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 
+from questionnaires.question import Output
+from questionnaires.question_types import question
 from studyplatform.protocol.builder import Builder, Scope
-from studyplatform.protocol.compiled import Outline, Reference, Screen, Shown, Variant
+from studyplatform.protocol.compiled import Exclusion, Outline, Reference, Screen, Shown, Variant
 from studyplatform.protocol.path import ROOT
 from studyplatform.protocol.placeholders import GAP
 from studyplatform.protocol.problems import suggest
+from studyplatform.protocol.quality import FLAGS, SIGNAL_COLUMNS
+from studyplatform.protocol.questions import stand_in
 from studyplatform.protocol.shown import numbered, show
 from studyplatform.protocol.when import ALWAYS, Gate
 
@@ -19,6 +23,7 @@ def finish_outline(build: Builder) -> Outline:
     texts = _texts(build)
     references = _references(order[order.index(consent) + 1 if consent else 1 :], build)
     debrief = numbered(show(build.fill(study.debrief, Scope(("debrief",))), Scope(("debrief",)), build), "d")
+    exclusions = _exclusions(build)
 
     for id in order:
         if _names_on(build.screens[id], references, texts) & study.factors.keys():
@@ -53,6 +58,9 @@ def finish_outline(build: Builder) -> Outline:
         texts=texts,
         references=references,
         debrief=debrief,
+        device=study.quality.device,
+        thresholds=study.quality.flags,
+        exclusions=exclusions,
     )
 
 
@@ -79,6 +87,19 @@ def _texts(build: Builder) -> dict[str, list[Variant]]:
             Variant(text=one.text, when=build.when(one.when, scope.at(i))[0]) for i, one in enumerate(variants)
         ]
     return texts
+
+
+def _exclusions(build: Builder) -> list[Exclusion]:
+    """These rules alone can name the signals and flags, which are settled only at the end."""
+    for name in ("total_seconds", *(column.name for column in SIGNAL_COLUMNS)):
+        build.declare(name, name, stand_in(name, Output("number", minimum=0)), Scope(), may_be_missing=True)
+    flags = question({"id": "flags", "type": "multiple_choice", "prompt": "", "options": list(FLAGS)})
+    build.declare("flags", "flags", flags, Scope(), may_be_missing=True)
+    rules = []
+    for index, rule in enumerate(build.study.quality.exclude):
+        gate, _ = build.when(rule.when or {}, Scope(("quality", "exclude", index)))
+        rules.append(Exclusion(reason=rule.reason, when=gate, free_place=rule.free_place))
+    return rules
 
 
 def _references(usual: list[str], build: Builder) -> list[Reference]:
@@ -116,8 +137,15 @@ def _measure(id: str, build: Builder) -> list[int]:
         sum(child[index] for child in inside) if node.when.may_hold(condition.levels) else 0
         for index, condition in enumerate(build.conditions)
     ]
-    # A Latin square is balanced within each condition.
-    needs = node.needs_condition or node.order == "latin_square" or bool(node.when.names & build.study.factors.keys())
+    if node.sampling:
+        sizes = [size * sum(count for count, _ in node.sampling.strata) // len(inside) for size in sizes]
+    # Latin squares and samples are balanced within each condition.
+    needs = (
+        node.needs_condition
+        or node.order == "latin_square"
+        or bool(node.sampling)
+        or bool(node.when.names & build.study.factors.keys())
+    )
     build.nodes[id] = node.model_copy(update={"sizes": sizes, "needs_condition": needs})
     return sizes
 
@@ -151,7 +179,8 @@ def _check_first(first: str, build: Builder) -> None:
     around = [build.nodes[id] for id in _ancestors(first, build)]
     if any(node.needs_condition or node.order != "fixed" or node.when != ALWAYS for node in around):
         build.problems.add(place, "the first step is the same for everyone, so it takes no `when` or varying order")
-    if any(item.button or item.private is not None for item in screen.show) or screen.task or screen.max_seconds:
+    acting = any(item.button or item.private is not None for item in screen.show)
+    if acting or any(asked.question.script for asked in screen.questions) or screen.task or screen.max_seconds:
         build.problems.add(place, "the first step cannot be a task, timed or interactive; put consent or a page first")
 
 

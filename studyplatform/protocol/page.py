@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import groupby
 from random import Random
 from typing import Any
 
@@ -34,6 +35,10 @@ class Page:
             random_for(seed, screen.id).shuffle(self.questions)
 
     def _arranged(self, asked: Asked, seed: str) -> Asked | None:
+        if asked.question.script:
+            hidden = {part for item in self.screen.show for part in item.parts}
+            hidden -= {part for item in self.shown(self.screen.show) for part in item.parts}
+            asked = asked.model_copy(update={"question": asked.question.without(hidden)})
         if not asked.varies:
             return asked
         gates = asked.choices_when
@@ -71,6 +76,9 @@ class Page:
         declining = self.screen.is_consent and list(posted.get("consent", ())) == ["no"]
         for asked in self.questions:
             question = asked.question
+            if question.script:
+                reading.answers[question.id] = question.held(self.state.get(asked.key))
+                continue
             try:
                 # Ticks mean nothing beside a no.
                 answer = None if declining and question.id != "consent" else question.parse(posted, words)
@@ -84,12 +92,15 @@ class Page:
 
     def is_correct(self, answers: Mapping[str, Any]) -> bool | None:
         keyed = [asked.question for asked in self.questions if asked.question.correct]
+        keyed = [question for question in keyed if not question.attention_check]
         return all(question.is_correct(answers[question.id]) for question in keyed) if keyed else None
 
     def outcome(self, answers: Mapping[str, Any]) -> str | None:
         """How these answers end the study, if they do."""
         if self.screen.is_consent and answers["consent"] != "yes":
             return "declined"
+        if self.screen.screens_out and not self.is_correct(answers):
+            return "screened_out"
         rules = ((asked.question.screen_out, answers[asked.question.id]) for asked in self.questions)
         return "screened_out" if any(rule and rule.holds(answer) for rule, answer in rules) else None
 
@@ -104,6 +115,8 @@ class Page:
             answer = answers.get(asked.question.id)
             if asked.carries and asked.question.id in answers:
                 extra[asked.carries] = answer
+            if answer is None and asked.column in self.facts:
+                found[asked.column] = extra[f"{asked.column}|words"] = None
             if answer is not None and remembered:
                 found |= dict(zip(asked.columns, asked.question.cells(answer), strict=True)) | {asked.column: answer}
                 if asked.column in remembered:
@@ -115,6 +128,21 @@ class Page:
             found |= {score: self.facts.get(score, 0) + bool(correct) for score in self.screen.counts_towards}
         found |= {score.column: score.compute({**self.facts, **found}) for score in self.screen.scores}
         return {name: value for name, value in found.items() if name in remembered} | extra
+
+    def signals(self, answers: Mapping[str, Any], correct: bool | None, seconds: float) -> dict[str, float]:
+        """What this screen adds to the signs of carelessness."""
+        if self.screen.is_consent or not self.questions:
+            return {}
+        given = [(asked.question, answers[asked.question.id]) for asked in self.questions]
+        ratings = [rating for question, answer in given for rating in question.ratings(answer)]
+        found = {"seconds": seconds, "questions": len(ratings) + sum(not q.ratings(a) for q, a in given)}
+        if ratings:
+            found["same_ratings"] = max(len(list(run)) * (rating is not None) for rating, run in groupby(ratings))
+        if checks := [not question.is_correct(answer) for question, answer in given if question.attention_check]:
+            found["attention_failed"] = sum(checks)
+        if self.screen.is_last_try and not correct:
+            found["comprehension_failed"] = 1
+        return found
 
     def fill(self, text: str) -> str:
         return GAP.sub(lambda gap: self.outline.text(gap[1], self.facts), text)

@@ -6,7 +6,7 @@ is passed over once, so what is put in is never read as another placeholder.
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from questionnaires.fields import as_text
@@ -17,11 +17,16 @@ from studyplatform.protocol.problems import Path, Problems, suggest
 OPEN, CLOSE = "\ufdd0", "\ufdd1"
 GAP = re.compile(f"{OPEN}([^{OPEN}{CLOSE}]*){CLOSE}")
 _PLACEHOLDER = re.compile(r"\{\{\s*([^{}|\s][^{}|]{0,200}?)\s*(\|\s*markdown\s*)?\}\}")
-_MARKDOWN_KEYS = {"text", "prompt", "help", "notice", "right", "wrong", "intro"}
+_MARKDOWN_KEYS = {"text", "prompt", "help", "notice", "right", "wrong", "intro", "advice_text", "hint"}
 
 
 def without_gaps(text: str) -> str:
     return text.replace(OPEN, "\ufffd").replace(CLOSE, "\ufffd")
+
+
+def spelling(name: str, known: Collection[str]) -> str:
+    """The name as `known` spells it, since a table's header may be in another letter case."""
+    return name if name in known else next((one for one in known if one.casefold() == name.casefold()), name)
 
 
 def substitute(
@@ -30,7 +35,7 @@ def substitute(
     """`known` has what is settled now. `gap` gives a participant's fact its full name, or raises InputError."""
 
     def put(match: re.Match[str]) -> str:
-        name = match[1]
+        name = spelling(match[1], known) if match[1].startswith("row.") else match[1]
         if name in known:
             value = known[name]
             text = ", ".join(map(str, value)) if isinstance(value, list) else str(as_text(value))
@@ -56,6 +61,6 @@ def substitute(
     if not isinstance(written, str) or "{{" not in written:
         return written
     whole = _PLACEHOLDER.fullmatch(written)
-    if whole and whole[1] in known and path[-1] not in _MARKDOWN_KEYS:
-        return known[whole[1]]
+    if whole and (name := spelling(whole[1], known)) in known and path[-1] not in _MARKDOWN_KEYS:
+        return known[name]
     return _PLACEHOLDER.sub(put, written)

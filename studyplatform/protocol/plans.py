@@ -7,6 +7,7 @@ from analysis.analyses import analyses, kind_of
 from analysis.dataset import Column, Task
 from analysis.measures import Formula, Measure, measures
 from analysis.report.sections import sections
+from studyplatform.protocol.bug_finding import hunts_of
 from studyplatform.protocol.builder import Builder, Scope
 from studyplatform.protocol.coding import schemes_of
 from studyplatform.protocol.columns import design_columns, record_columns, trial_columns
@@ -31,10 +32,12 @@ def check_plans(build: Builder) -> None:
     tasks = [scored.task for scored in build.tasks if not scored.practice]
     design = design_columns([condition.name for condition in build.conditions], study.factors)
     columns = [*record_columns(design), *build.columns, *_measure_columns(tasks, build), *_code_columns(build)]
+    columns += _bug_columns(build)
     codebook = {"participants": {column.name: column for column in columns}}
-    if tasks:
-        codebook["trials"] = {column.name: column for column in trial_columns(design, study.within)}
-        for factor in {*study.factors, *study.within} & {column.name for column in trial_columns([], {})}:
+    if tasks or build.advice:
+        blocks = [one.block for one in build.advice]
+        codebook["trials"] = {column.name: column for column in trial_columns(design, study.within, blocks)}
+        for factor in {*study.factors, *study.within} & {column.name for column in trial_columns([], {}, blocks)}:
             place = ("factors" if factor in study.factors else "within", factor)
             build.problems.add(place, f"the trials table has a column {factor!r} already; choose another name")
 
@@ -70,6 +73,15 @@ def _measure_columns(tasks: list[Task], build: Builder) -> Iterator[Column]:
         with build.reporting(scope):
             if kind and (measure := build.check(kind, _options(entry, "measure"), scope)):
                 yield from (c for c, _ in measure.formulas(tasks) if build.claim("export column", c.name, scope))
+
+
+def _bug_columns(build: Builder) -> Iterator[Column]:
+    for hunt in hunts_of({id: screen.questions for id, screen in build.screens.items()}).values():
+        scope = build.scopes[next(iter(hunt.screens))]
+        ids = [bug.id.casefold() for bug in hunt.bugs]
+        if twice := [bug.id for bug in hunt.bugs if ids.count(bug.id.casefold()) > 1]:
+            build.problems.add(scope.path, f"the keys of {hunt.id} have two bugs called {twice[0]!r}")
+        yield from (column for column in hunt.columns() if build.claim("export column", column.name, scope))
 
 
 def _code_columns(build: Builder) -> Iterator[Column]:

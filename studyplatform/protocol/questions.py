@@ -5,10 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from analysis.dataset import Column
-from questionnaires.question import Output, Question
+from questionnaires.question import Output, Part, Question
 from questionnaires.question_types import question, question_types
+from studyplatform.errors import InputError
 from studyplatform.protocol.builder import Builder, Scope
-from studyplatform.protocol.compiled import Asked
+from studyplatform.protocol.compiled import Asked, Shown
 from studyplatform.protocol.markdown import plain
 from studyplatform.protocol.placeholders import GAP
 from studyplatform.protocol.when import ALWAYS, NEVER
@@ -36,10 +37,13 @@ def ask(
     keyed: bool = False,
     timed: bool = False,
     own: bool = False,
+    beside: Sequence[Shown] = (),
 ) -> list[Asked]:
     """The questions of one screen. With `own`, the step made them itself, and their ids start with the step's."""
     found: list[tuple[Asked, Scope]] = []
     broken = []
+    rows = {part: item.rows.get(part, "") for item in beside for part in item.parts}
+    parts = [Part.model_construct(id=part, label=build.parts[part], row=row) for part, row in rows.items()]
     for index, entry in enumerate(written):
         place = scope if own else scope.at(index)
         gate, place = build.when(entry.get("when") if isinstance(entry, dict) else None, place)
@@ -48,7 +52,8 @@ def ask(
         kind = build.choose(question_types(), "type", entry, place)
         if kind and (checked := build.check(kind, entry, place)):
             column = scope.name + checked.id.removeprefix(scope.steps[-1]) if own else scope.column(checked.id)
-            found.append((_asked(checked, column, place, build, keyed).model_copy(update={"when": gate}), place))
+            asked = _asked(checked.about(parts), column, place, build, keyed)
+            found.append((asked.model_copy(update={"when": gate}), place))
         elif isinstance(entry, dict) and isinstance(entry.get("id"), str):
             broken.append(entry["id"])
     # Only now, so that no question can depend on one beside it.
@@ -59,18 +64,36 @@ def ask(
     return [asked for asked, _ in found]
 
 
+def ask_unexported(written: dict[str, Any], fact: str, scope: Scope, build: Builder) -> Asked:
+    """A question that fills no column of the participants table. Its answer is the fact of that name."""
+    checked = build.check(question_types()[written["type"]], written, scope)
+    if checked is None:
+        raise InputError("cannot be asked")
+    return _asked(checked, fact, scope, build, keyed=True).model_copy(update={"is_exported": False})
+
+
+def declare_scores(scores: Sequence[str], bonus: float, build: Builder) -> None:
+    """The running totals that later steps can name."""
+    for score in scores:
+        build.declare(score, score, stand_in(score, Output("integer", minimum=0)), Scope())
+    if bonus and "bonus" not in build.facts:
+        build.declare("bonus", "bonus", stand_in("bonus", Output("number", minimum=0)), Scope())
+        build.columns.append(Column("bonus", "Bonus earned", "number", minimum=0))
+
+
 def _asked(checked: Question, column: str, scope: Scope, build: Builder, keyed: bool) -> Asked:
     for key, message in checked.problems():
         build.problems.add((*scope.path, key), message)
-    if checked.correct and not keyed:
+    if checked.attention_check and not checked.correct:
+        build.problems.add((*scope.path, "attention_check"), "needs the `correct` answer")
+    if checked.correct and not keyed and not checked.attention_check:
         build.problems.add(
             (*scope.path, "correct"),
             "only a task is scored; use `kind: task`, with `practice: true` if it should not count",
         )
-    listed = "options" if hasattr(checked, "options") else "rows"
     gates = {}
     for index, choice in enumerate(checked.choices()):
-        place = scope.at(listed, index)
+        place = scope.at(*checked.choice_path(index))
         if GAP.search(choice.value):
             build.problems.add(place.path, "a stored value cannot vary; write {value: …, label: …} and vary the label")
         if (gate := build.when(choice.when, place)[0]) != ALWAYS:

@@ -15,6 +15,7 @@ from studyplatform.errors import InputError
 from studyplatform.protocol.builder import Builder, Scope
 from studyplatform.protocol.compiled import Order
 from studyplatform.protocol.problems import suggest
+from studyplatform.protocol.sampling import Sample
 from studyplatform.protocol.schema import Each
 
 MOST_ROWS = 10_000
@@ -35,6 +36,8 @@ class Repeat(Model):
     id: Text | None = None
     """The column that names the rows. By default it is `id` or `item`, or else the rows are numbered."""
     order: Order = "fixed"
+    sample: Sample | None = None
+    """Gives each participant only some of the rows."""
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -54,7 +57,7 @@ class Repeat(Model):
                 return self._over_levels(step, build)
             rows = self._rows(place, build)
             return {
-                name: _inside(step, name, name, row={**step.row, **row}, item=name)
+                name: inside(step, name, name, row={**step.row, **row}, item=name)
                 for name, row in named_rows(rows, self.id).items()
             }
         return {}
@@ -86,11 +89,11 @@ class Repeat(Model):
                 raise InputError(f"cross to more than {MOST_ROWS:,} levels")
             # A screen's id reaches the browser, so it has a number where the columns have the level's name.
             own = dict(zip(self.factor, levels, strict=True))
-            scopes["/".join(levels)] = _inside(step, str(number), "_".join(levels), levels={**step.levels, **own})
+            scopes["/".join(levels)] = inside(step, str(number), "_".join(levels), levels={**step.levels, **own})
         return scopes
 
 
-def _inside(step: Scope, part: str, suffix: str, **change: Any) -> Scope:
+def inside(step: Scope, part: str, suffix: str, **change: Any) -> Scope:
     id = f"{step.id}.{part}"
     return replace(
         step, id=id, prefix=f"{id}.", name=f"{step.name}_{suffix}", suffixes=(*step.suffixes, suffix), **change

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from questionnaires.fields import Id, Markdown, Model, Text, Value, When
+from studyplatform.protocol.quality import Quality
 
 MOST_CONDITIONS = 256
 
@@ -116,6 +117,8 @@ class StudyFile(Model):
     """Within participants: a step or group repeats over the levels."""
     assignment: Assignment = Assignment()
     recruitment: Annotated[dict[str, Any], Each("panel")] = Field(default_factory=dict)
+    quality: Quality = Quality()
+    """Device requirements, flags and exclusion rules."""
     url_parameters: list[Id] = Field(default_factory=list, max_length=20)
     """Parameters of the study's link that are kept as data."""
     texts: dict[Id, list[TextVariant]] = Field(default_factory=dict)

@@ -67,7 +67,7 @@ class VideoItem(Item):
     def build(self, scope: Scope, build: Builder) -> Shown:
         track = Markup('<track kind="captions" src="{}" srclang="{}" default>')
         subtitles = (
-            track.format(build.assets.url(self.subtitles, "text"), build.study.language) if self.subtitles else ""
+            track.format(build.assets.url(self.subtitles, "text/vtt"), build.study.language) if self.subtitles else ""
         )
         video = Markup('<video controls playsinline preload="auto" src="{}">{}</video>')
         return _figure(video.format(build.assets.url(self.video, "video"), subtitles), self.caption)
@@ -103,9 +103,9 @@ class ModalityItem(Item):
                 if modality:
                     built = modality.build(build.source(self.asset, scope))
                     build.parts |= built.parts
-                    return Shown(
-                        html=built.html, modality=self.modality, private=built.private, parts=list(built.parts)
-                    )
+                    rows = {part: title for title, parts in built.rows.items() for part in parts}
+                    named: dict[str, Any] = {"parts": list(built.parts), "rows": rows}
+                    return Shown(html=built.html, modality=self.modality, private=built.private, **named)
         return None
 
 

@@ -1,6 +1,7 @@
 """How long a screen took, given two clocks that disagree."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 # A browser's clock starts later than the server's, but may run a little faster.
 DRIFT_SECONDS = 0.5
@@ -13,6 +14,10 @@ class Clock:
     seconds: float | None = None
     hidden_seconds: float | None = None
     ran_out: bool = False
+    # Of `quality.COUNTED`.
+    counts: Mapping[str, int] = field(default_factory=dict)
+    device: str | None = None
+    width: float | None = None
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,12 @@ from django.db import transaction
 
 from questionnaires.question import Posted
 from studyplatform.models import Answer, Event, Participant, Visit
+from studyplatform.protocol.compiled import Outline
 from studyplatform.protocol.page import Page, Reading, random_for
 from studyplatform.protocol.path import next_screen
+from studyplatform.protocol.quality import added, flags_for, signal_cells
 from studyplatform.protocol.timing import Clock, Timing, timing
+from studyplatform.services.credits import owe_credit
 from studyplatform.services.frozen import page_of, screen_of
 from studyplatform.services.places import Full, Places, places
 
@@ -20,7 +23,7 @@ _ACTIVITY = ["active_at", "held_until", "holds_place", "served_at"]
 _PROGRESS = [
     *_ACTIVITY,
     *("status", "condition", "tallies", "screen", "screens_done", "ahead", "orders", "facts", "state"),
-    *("consented_at", "finished_at"),
+    *("consented_at", "finished_at", "flags", "signals", "bonus", "excluded", "exclusion_reason", "place_given_up"),
 ]
 
 
@@ -80,6 +83,8 @@ def examine(page: Page, posted: Posted, clock: Clock, server_seconds: float) -> 
     if server_seconds < screen.min_seconds:
         raise Rejected(reading.errors, words["page.too_early"])
     if button := page.unpressed():
+        if button.wait_seconds > server_seconds:
+            raise Rejected(reading.errors, words["page.too_early"])
         raise Rejected(reading.errors, words["page.press_first"].format(button=button.button))
     if reading.errors:
         raise Rejected(reading.errors, words["page.errors"])
@@ -92,7 +97,11 @@ def store(page: Page, reading: Reading, clock: Clock, taken: Timing, held: Place
     if taken.timed_out:
         # A box left unticked by a timeout is no answer either.
         answers = {id: answer if taken.in_time and answer is not False else None for id, answer in answers.items()}
-        if not taken.in_time and (entered := {id: a for id, a in reading.answers.items() if a not in (None, False)}):
+        # What was saved by actions was saved in time.
+        saved = {one.question.id: reading.answers[one.question.id] for one in page.questions if one.question.script}
+        answers |= saved
+        entered = {id: a for id, a in reading.answers.items() if a not in (None, False) and id not in saved}
+        if not taken.in_time and entered:
             # Not answers, since nothing shows when they were entered; but not thrown away.
             kept = {"type": "after_limit", "client_id": f"after_limit:{participant.screens_done}", "detail": entered}
             Event.objects.bulk_create(
@@ -126,12 +135,33 @@ def store(page: Page, reading: Reading, clock: Clock, taken: Timing, held: Place
         correct=correct,
     )
     participant.facts |= page.learned(answers, correct, taken.seconds, taken.timed_out)
+    if correct and screen.bonus:
+        participant.bonus = round(participant.bonus + screen.bonus, 6)
+        participant.facts |= {"bonus": participant.bonus, "bonus|words": f"{participant.bonus:.2f}"}
+    # Nothing is counted before someone has consented.
+    counted = {} if screen.is_consent else clock.counts
+    participant.signals = added(participant.signals, {**page.signals(answers, correct, taken.seconds), **counted})
     participant.active_at, participant.served_at, participant.state = now, None, {}
     outcome = page.outcome(answers)
     if screen.is_consent and outcome != "declined":
         participant.consented_at = now
     if outcome := outcome or move_on(held):
         participant.status, participant.finished_at, participant.ahead = outcome, now, []
+        owe_credit(participant, page.outline, now)
+    _review(participant, page.outline, now)
+
+
+def _review(participant: Participant, outline: Outline, now: datetime) -> None:
+    """Raises the flags, and at completion applies the study's exclusion rules."""
+    total = (now - participant.started_at).total_seconds() if participant.status == "completed" else None
+    participant.flags = flags_for(participant.signals, participant.flags, outline.thresholds, total)
+    if total is not None and outline.exclusions and not participant.excluded:
+        facts = (
+            participant.facts | signal_cells(participant.signals) | {"total_seconds": total, "flags": participant.flags}
+        )
+        if rule := next((rule for rule in outline.exclusions if rule.when.holds(facts)), None):
+            participant.excluded, participant.exclusion_reason = True, rule.reason
+            participant.place_given_up = rule.free_place
 
 
 def move_on(held: Places) -> str | None:
@@ -141,9 +171,7 @@ def move_on(held: Places) -> str | None:
     try:
         if participant.screen == outline.assign_after:
             held.assign()
-        screen = next_screen(
-            outline, participant.ahead, participant.orders, participant.facts, held.assign, held.square_row, random
-        )
+        screen = next_screen(outline, participant.ahead, participant.orders, participant.facts, held, random)
     except Full:
         return "full"
     if screen is None:

@@ -10,7 +10,9 @@ from typing import Any
 import explainers.errors
 from studyplatform.errors import InputError
 from studyplatform.protocol.assets import Asset, Files
+from studyplatform.protocol.coding import schemes_of
 from studyplatform.protocol.compiler import CompiledStudy, compile_study
+from studyplatform.protocol.plans import formulas
 from studyplatform.protocol.problems import StudyError
 
 # Where each of a study's files is on disk, by its name in the study.
@@ -73,17 +75,17 @@ def check(document: str, filename: str, paths: Paths) -> dict[str, Any]:
     return {
         "problems": [],
         "hash": study.hash,
+        "conditions": [condition.name for condition in study.outline.conditions],
         "columns": _column_names(study),
         "used": [asset.name for asset in study.assets],
     }
 
 
 def _column_names(study: CompiledStudy) -> list[str]:
-    from studyplatform.protocol.plans import formulas
-
     codebook = study.codebook
     tasks = [scored.task for scored in codebook.tasks if not scored.practice]
     measures = [column for column, _ in formulas(codebook.measures, tasks)]
+    measures += [column for scheme in schemes_of(codebook.coding) for column in scheme.columns()]
     return ["condition", *codebook.factors, *(column.name for column in [*measures, *codebook.columns])][:2000]
 
 
@@ -125,3 +127,9 @@ def table_start(name: str, path: str, rows: int) -> tuple[list[str], list[list[A
     table = read_table(Path(path).read_bytes(), name)
     records = list(table.records())
     return list(records[0]) if records else [], [list(record.values()) for record in records[:rows]], len(records)
+
+
+def agreement(rows: list[dict[str, Any]]) -> dict[str, Any]:
+    from analysis import coding
+
+    return coding.agreement(rows)

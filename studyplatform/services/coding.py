@@ -75,6 +75,11 @@ class Item:
         given = [one.values or {} for one in self.codings]
         return [entry for entry in self.entries if len({one[entry.id] for one in given if entry.id in one}) > 1]
 
+    @property
+    def is_open(self) -> bool:
+        """Whether a disagreement is still to be settled."""
+        return any(entry.id not in (self.stored.settled or {}) for entry in self.disputed)
+
 
 def _lock(pool: Pool) -> None:
     # Not the pool's row, which participants wait for.

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache, partial
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +25,10 @@ from studyplatform.errors import InputError
 from studyplatform.models import Answer, Event, PanelId, Participant, Pool, Version, Visit
 from studyplatform.panels import panel_of
 from studyplatform.protocol import columns
+from studyplatform.protocol.bug_finding import hunts_of
 from studyplatform.protocol.coding import CODE_COLUMNS, schemes_of
 from studyplatform.protocol.compiler import compile_file
+from studyplatform.services.bug_finding import BugFinding
 from studyplatform.services.codes import Codes
 from studyplatform.services.design import design, factor_columns, merged_columns
 from studyplatform.services.frozen import codebook_of, outline_of
@@ -32,6 +36,8 @@ from studyplatform.services.publishing import asset_path, find_study
 from studyplatform.services.records import Records, Submitted
 
 CHUNK = 250
+# All that a long table needs of a participant.
+BRIEF = ("id", "code", "version_id")
 Row = Sequence[Cell]
 
 
@@ -90,9 +96,10 @@ def design_of(file: Path) -> tuple[dataset.Design, Codebook]:
     factors = factor_columns(frozen)
     tables = {"participants": [*columns.record_columns(factors), *Records(1, *frozen[0]).columns]}
     tables["participants"] += [column for scheme in schemes_of(compiled.codebook.coding) for column in scheme.columns()]
+    tables["participants"] += [one for hunt in hunts_of(compiled.codebook.questions).values() for one in hunt.columns()]
     its_design = design(compiled.slug, compiled.title, [version], frozen)
-    if its_design.tasks:
-        tables["trials"] = columns.trial_columns(factors, its_design.within)
+    if its_design.tasks or its_design.advice:
+        tables["trials"] = columns.trial_columns(factors, its_design.within, its_design.advice)
     return its_design, {name: {column.name: column for column in table} for name, table in tables.items()}
 
 
@@ -115,7 +122,9 @@ def _short_value(stored: str) -> Any:
 
 def _value(stored: str | None) -> Any:
     """Most answers are the same few ratings and options, so each is decoded once."""
-    return None if stored is None else _short_value(stored) if len(stored) < 40 else json.loads(stored)
+    if stored is None or stored.isdigit():
+        return stored and int(stored)
+    return _short_value(stored) if len(stored) < 40 else json.loads(stored)
 
 
 def _text(value: Any) -> str | None:
@@ -129,6 +138,7 @@ class _Reader:
         self.now, self.codes = now, Codes(pool.study)
         self.records = {one.id: Records(one.number, outline_of(one.id), codebook_of(one)) for one in versions}
         self.newest_first = list(self.records.values())[::-1]
+        self.bugs = BugFinding(self.newest_first, self.codes, self._coded_answers)
         self.people = pool.participants.filter(version__in=list(self.records)).defer(
             "ahead", "facts", "state", "tallies"
         )
@@ -136,21 +146,22 @@ class _Reader:
     def tables(self, its_design: dataset.Design, panel_ids: bool) -> dict[str, Table]:
         factors = factor_columns([(records.outline, records.codebook) for records in self.newest_first])
         first = [*columns.record_columns(factors), *columns.PANEL_COLUMNS * panel_ids]
-        wide = merged_columns([first, *(records.columns for records in self.newest_first), self.codes.columns])
+        own = (records.columns for records in self.newest_first)
+        wide = merged_columns([first, *own, self.bugs.columns, self.codes.columns])
         tables = [
             Table("participants", wide, lambda: _laid_out(wide, self._participants(panel_ids))),
             Table("answers", columns.ANSWER_COLUMNS, self._answers),
             Table("events", columns.EVENT_COLUMNS, self._events),
             Table("steps", columns.STEP_COLUMNS, self._steps),
         ]
-        if its_design.tasks:
-            long = columns.trial_columns(factors, its_design.within)
+        if its_design.tasks or its_design.advice:
+            long = columns.trial_columns(factors, its_design.within, its_design.advice)
             tables.append(Table("trials", long, lambda: _laid_out(long, self._trials())))
         if self.codes.schemes:
             tables.append(Table("codes", CODE_COLUMNS, self._codes))
-        return {table.name: table for table in tables}
+        return {table.name: table for table in [*tables, *self.bugs.tables()]}
 
-    def _chunks(self, people: QuerySet[Participant]) -> Iterator[list[Participant]]:
+    def _chunks(self, people: QuerySet[Any, Any]) -> Iterator[list[Any]]:
         last = 0
         while chunk := list(people.filter(id__gt=last).order_by("id")[:CHUNK]):
             yield chunk
@@ -158,51 +169,56 @@ class _Reader:
 
     def _with(self, *queries: QuerySet[Any, Any], full: bool = False) -> Iterator[tuple[Any, ...]]:
         """Each participant, their version's records, and their rows from each query, whose first field is their id."""
-        for chunk in self._chunks(self.people if full else self.people.only("code", "version", "pool")):
+        for chunk in self._chunks(self.people if full else self.people.values_list(*BRIEF, named=True)):
             ids = [participant.id for participant in chunk]
             groups: list[dict[int, list[Any]]] = [defaultdict(list) for _ in queries]
             for query, group in zip(queries, groups, strict=True):
-                for row in query.filter(participant__in=ids).order_by("pk"):
-                    group[row[0]].append(row)
+                for id, rows in groupby(query.filter(participant__in=ids).order_by("participant", "pk"), itemgetter(0)):
+                    group[id] = list(rows)
             for participant in chunk:
                 yield participant, self.records[participant.version_id], *(group[participant.id] for group in groups)
 
     def _cells(self, *more: QuerySet[Any, Any]) -> Iterator[tuple[Any, ...]]:
         answers = Answer.objects.values_list("participant", "screen", "question", Cast("value", TextField()))
-        screens = {screen for records in self.newest_first for screen in records.tasks}
-        visits = (Visit.objects if screens else Visit.objects.none()).values_list("participant", *Submitted._fields)
+        needed = any(records.needs_visits for records in self.newest_first)
+        visits = (Visit.objects if needed else Visit.objects.none()).values_list("participant", *Submitted._fields)
         for participant, records, given, visited, *rest in self._with(answers, visits, *more, full=True):
-            decoded = ((screen, question, _value(value)) for _, screen, question, value in given)
+            decoded = [(screen, question, _value(value)) for _, screen, question, value in given]
             yield participant, records, decoded, [Submitted(*visit[1:]) for visit in visited], *rest
 
     def _participants(self, panel_ids: bool) -> Iterator[dict[str, Cell]]:
         panel = (PanelId.objects if panel_ids else PanelId.objects.none()).values_list("participant", "ids")
-        for participant, records, answers, visits, known, codes in self._cells(panel, self.codes.query):
+        queries = (panel, self.codes.query, self._reveals())
+        for participant, records, answers, visits, known, codes, reveals in self._cells(*queries):
             answers = list(answers)
-            coded = self.codes.cells(records, answers, codes)
-            cells = records.participant_cells(participant, answers, visits, self.now, coded)
+            coded = self.codes.cells(records, answers, codes) | self.bugs.cells(participant, records, answers, codes)
+            cells = records.participant_cells(
+                participant, answers, visits, self.now, coded, {row[1] for row in reveals}
+            )
             for _, ids in known:
                 cells["panel_id"] = panel_of(records.outline.recruitment).own_id(ids)
                 cells["panel_details"] = _text(ids or None)
             yield cells
 
+    def _reveals(self) -> QuerySet[Any, Any]:
+        needed = any(records.codebook.advice for records in self.newest_first)
+        return (Event.objects.filter(type="reveal") if needed else Event.objects.none()).values_list(
+            "participant", "screen"
+        )
+
     def _trials(self) -> Iterator[dict[str, Cell]]:
-        for participant, records, answers, visits in self._cells():
-            for position, trial in enumerate(records.trials(visits, records.answer_cells(answers)), 1):
-                task = trial.task
-                yield {
-                    **records.who(participant),
-                    **task.levels,
-                    **{"task": task.name, "step": task.step, "task_group": task.task_group, "item": task.item},
-                    **{"position": position, "correct": trial.correct, "seconds": trial.seconds},
-                    **{"timed_out": trial.timed_out, "confidence": trial.confidence},
-                }
+        for participant, records, answers, visits, reveals in self._cells(self._reveals()):
+            yield from records.trial_cells(participant, list(answers), visits, {row[1] for row in reveals})
 
     def _codes(self) -> Iterator[Row]:
         coded = {name for scheme in self.codes.schemes for name in scheme.questions}
-        answers = Answer.objects.filter(question__in=coded).values_list("participant", "screen", "question", "value")
+        for participant, records, answers, codes in self._coded_answers(coded):
+            yield from self.codes.rows(participant, records, answers, codes)
+
+    def _coded_answers(self, ids: set[str]) -> Iterator[tuple[Participant, Records, list[Any], list[Any]]]:
+        answers = Answer.objects.filter(question__in=ids).values_list("participant", "screen", "question", "value")
         for participant, records, given, codes in self._with(answers, self.codes.query, full=True):
-            yield from self.codes.rows(participant, records, [row[1:] for row in given], codes)
+            yield participant, records, [row[1:] for row in given], codes
 
     def _answers(self) -> Iterator[Row]:
         stored = (Cast("value", TextField()), Cast("order_shown", TextField()))
@@ -216,7 +232,7 @@ class _Reader:
                     screen,
                     id,
                     asked[screen, id][1],
-                    _text(_value(value)),
+                    value if value and value.isdigit() else _text(_value(value)),
                     order and _text(_value(order)),
                     position,
                 )
@@ -229,12 +245,16 @@ class _Reader:
                 yield participant.code, records.number, screen, type, part or None, text, *times
 
     def _steps(self) -> Iterator[Row]:
-        fields = ("screen", "position", "served_at", "submitted_at", "seconds", "browser_seconds")
+        times = (Cast("served_at", TextField()), Cast("submitted_at", TextField()))
+        fields = ("screen", "position", *times, "seconds", "browser_seconds")
+        # Django's own conversion of the times takes most of this table's reading. SQLite stores UTC without an offset.
+        offset = "+00" if connection.vendor == "sqlite" else ""
         visits = Visit.objects.values_list("participant", *fields, "hidden_seconds", "timed_out", "late")
         for participant, records, rows in self._with(visits):
             for row in rows:
-                server_seconds = round((row[4] - row[3]).total_seconds(), 3)
-                yield participant.code, records.number, *row[1:7], server_seconds, *row[7:]
+                start, end = datetime.fromisoformat(row[3] + offset), datetime.fromisoformat(row[4] + offset)
+                server_seconds = round((end - start).total_seconds(), 3)
+                yield participant.code, records.number, *row[1:3], start, end, *row[5:7], server_seconds, *row[7:]
 
 
 def _laid_out(layout: Sequence[Column], rows: Iterable[Mapping[str, Cell]]) -> Iterator[Row]:

@@ -88,8 +88,12 @@ def design(
         assignment=assignment,
         panel=outline.recruitment.get("panel", "link"),
         tasks=_first_of_each((task.name, task) for one in codebooks for task in counted_tasks(one)),
+        advice=_first_of_each((stored.block.name, stored.block) for one in codebooks for stored in one.advice),
+        exclusion_rules=[rule.reason for rule in outline.exclusions],
         scales=_first_of_each((scale.step, scale) for one in codebooks for scale in one.scales),
-        orders={column.removesuffix("_order"): order for column, order, _ in codebook.orders.values()},
+        orders={
+            column.removesuffix("_order"): order for column, order, _ in codebook.orders.values() if order != "fixed"
+        },
         modalities=merged_levels(one.modalities for one in codebooks),
         parts={part: label for one in codebooks[::-1] for part, label in one.parts.items()},
         report=codebook.report,

@@ -85,8 +85,10 @@ def _add(study: Study, newest: Draft | None, package: Package, by: str, now: dat
         files=package.files,
         saved_by=by,
         saved_at=now,
-        **{"based_on": newest.based_on if newest else 0} | more,
+        **({"based_on": newest.based_on, "undoes_to": newest.revision} if newest else {}) | more,
     )
+    if not study.current_id:
+        Study.objects.filter(id=study.id, current=None).update(title=_title(data_of(package.document), study.slug))
     study.drafts.filter(revision__lte=draft.revision - KEPT_REVISIONS).delete()
     return draft
 
@@ -128,8 +130,6 @@ def _change(study: Study, change: Callable[[Draft], Package], user: User, now: d
         assert newest
         if (package := change(newest)) == package_of(newest):
             return newest
-        if not study.current_id:
-            Study.objects.filter(id=study.id).update(title=_title(data_of(package.document), study.slug))
         return _add(study, newest, package, user.username, now)
 
 
@@ -166,6 +166,16 @@ def replace_draft(study: Study, package: Package, revision: int, user: User, now
         return replace(package, files=newest.files | package.files)
 
     return _change(study, change, user, now)
+
+
+def undo(study: Study, revision: int, user: User, now: datetime) -> Draft:
+    """Goes back from the revision that the user saw. Doing so again goes further back."""
+    with _newest(study) as newest:
+        if newest and newest.revision != revision:
+            raise Clash(newest, [])
+        if not newest or not (earlier := study.drafts.filter(revision=newest.undoes_to or 0).first()):
+            raise InputError("There is nothing further to undo.")
+        return _add(study, newest, package_of(earlier), user.username, now, undoes_to=earlier.undoes_to)
 
 
 def _material(draft: Draft) -> tuple[str, str, building.Paths]:

@@ -18,8 +18,9 @@ from studyplatform.panels import panel_of
 from studyplatform.protocol.page import Page
 from studyplatform.protocol.path import ROOT
 from studyplatform.protocol.problems import suggest
+from studyplatform.protocol.quality import Device
 from studyplatform.protocol.timing import Clock
-from studyplatform.services.answering import examine, move_on, store
+from studyplatform.services.answering import Rejected, examine, move_on, store
 from studyplatform.services.frozen import is_pilot, outline_of, screen_of
 from studyplatform.services.places import Places, places
 
@@ -112,6 +113,8 @@ def enrol(
             participant.parameters, participant.facts = ticket.parameters, dict(ticket.parameters)
         if kind == Pool.Kind.LIVE and not ticket.ids and panel_of(page.outline.recruitment).parameters():
             participant.flags = ["no_panel_id"]
+        if not declined and (device := page.outline.device) and kind == Pool.Kind.LIVE:
+            participant.flags += _check_device(device, clock, page.outline.words)
         _admit(held, number, page.outline.seed if seed is None else seed)
         if digest := _digest(study, ticket):
             PanelId.objects.create(
@@ -121,6 +124,26 @@ def enrol(
         held.settle()
         participant.save()
     return participant
+
+
+def _check_device(device: Device, clock: Clock, words: Mapping[str, str]) -> list[str]:
+    """Gives any flag. Someone who is turned away is not stored, so they can come back on another device."""
+    if clock.device is None or clock.width is None:
+        return ["device_unknown"]
+    if clock.device not in device.kinds or clock.width < device.min_width:
+        raise Rejected(notice=f"{words['device.unfit']} {device.requirements(words)}")
+    return []
+
+
+def is_barred(ticket: Ticket) -> bool:
+    """Whether they got past the first step of a study that this one names."""
+    panel = panel_of(outline_of(UUID(ticket.version)).recruitment)
+    own = panel.own_id(ticket.ids)
+    took_part = PanelId.objects.exclude(participant__status__in=[Participant.Status.DECLINED, Participant.Status.FULL])
+    return bool(own and panel.bar) and any(
+        took_part.filter(pool__in=earlier.pools.all(), digest=digest_of(earlier, own or "")).exists()
+        for earlier in Study.objects.filter(slug__in=panel.bar)
+    )
 
 
 def start_preview(version: Version, condition: str | None, now: datetime) -> Participant:

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, Field
 
 import explainers.errors
 from explainers.modalities import modalities
+from questionnaires.question import Invalid
 from studyplatform.models import Event, Participant
 from studyplatform.protocol.compiled import Shown
 from studyplatform.protocol.timing import DRIFT_SECONDS
@@ -81,21 +82,33 @@ def log_events(token: str, events: Sequence[Logged], now: datetime) -> None:
 
 
 def act(token: str, action: Action, now: datetime) -> tuple[Participant, Shown, Any]:
-    """Presses a button, or puts a request to an explanation, and gives its reply. Raises Rejected."""
+    """Presses a button, or puts a request to an explanation or a question, and gives its reply. Raises Rejected."""
     with locked(token) as participant:
         page = page_of(participant)
         seconds, limit = seconds_on_screen(participant, now), page.screen.max_seconds
         current = participant.is_active and participant.screen == action.step
         item = next((item for item in page.reachable() if item.key == action.item), None) if current else None
-        if item is None or not (item.button or item.modality) or (limit and seconds > limit + 10 * DRIFT_SECONDS):
+        asked = next((one for one in page.questions if one.question.script and one.key == action.item), None)
+        item = Shown(key=asked.key) if asked and current else item
+        too_late = limit and seconds > limit + 10 * DRIFT_SECONDS
+        if item is None or not (asked or item.button or item.modality) or too_late:
             raise Rejected(notice=page.outline.words["page.moved_on"])
+        if seconds < item.wait_seconds:
+            raise Rejected(notice=page.outline.words["page.too_early"])
         if earlier := participant.events.filter(client_id=action.id, type="action").first():
             return participant, item, (earlier.detail or {}).get("reply")
         # Events have their own allowance, so that much pointing cannot lock anyone out of a task.
         if settings.RATE_LIMITS and participant.events_logged >= 2 * MOST_EVENTS:
             raise OverLimit
         event = Event(client_id=action.id, screen=action.step, seconds=round(seconds, 3))
-        if item.modality:
+        if asked:
+            try:
+                state = asked.question.act(participant.state.get(item.key), action.request, page.outline.words)
+            except Invalid as error:
+                raise Rejected(notice=str(error)) from None
+            reply = None
+            event.type, event.detail = "action", {"item": item.key, "request": action.request, "reply": reply}
+        elif item.modality:
             try:
                 state, reply = modalities()[item.modality].act(
                     item.private, participant.state.get(item.key), action.request

@@ -28,7 +28,8 @@ def withdraw(token: str, now: datetime, by: User | None = None) -> None:
         # Their levels stay, for the debrief. Their tallies go, since a stratum is an answer.
         condition = held.outline.condition(participant.condition)
         participant.facts = dict(condition.levels) if condition else {}
-        participant.parameters, participant.orders, participant.state = {}, {}, {}
+        participant.parameters, participant.orders, participant.state, participant.signals = {}, {}, {}, {}
+        participant.bonus = 0
         participant.tallies, participant.ahead, participant.flags, participant.exclusion_reason = [], [], [], ""
         participant.save()
         if not participant.is_preview:

@@ -1,7 +1,7 @@
 """Who holds a place in which condition. All of it happens under the pool's lock.
 
-A participant's tallies name what they count towards: their condition, their stratum within it, and their row of each
-Latin square. The pool keeps the sums over those who hold a place, so a dropout's share of each is refilled.
+A participant's tallies name what they count towards: their condition, their stratum within it, their row of each Latin
+square, and their sampled items. The pool keeps the sums over those who hold a place, so a dropout's share of each is refilled.
 """
 
 import json
@@ -14,6 +14,7 @@ from functools import cached_property
 from studyplatform.models import Participant, Pool, Study
 from studyplatform.protocol.compiled import Condition, Outline
 from studyplatform.protocol.page import random_for
+from studyplatform.protocol.sampling import draw
 from studyplatform.services.frozen import outline_of
 
 
@@ -110,6 +111,17 @@ class Places:
         if participant.holds_place:
             tallies[keys[row]] = fewest + 1
         return row
+
+    def sample(self, node: str) -> list[int]:
+        """The rows that the fewest in this condition have."""
+        participant, tallies, sampling = self.participant, self.pool.tallies, self.outline.nodes[node].sampling
+        assert sampling
+        start, random = tally(participant.condition, sampling.family), random_for(participant.seed, node, "sample")
+        chosen, new = draw(self.outline, node, participant.orders, lambda name: tallies.get(start + name, 0), random)
+        for key in (start + name for name in new):
+            participant.tallies.append(key)
+            tallies[key] = tallies.get(key, 0) + participant.holds_place
+        return chosen
 
     def settle(self) -> None:
         """Takes, renews or gives back the place, as the participant's status now calls for."""

@@ -1,4 +1,5 @@
 import hashlib
+import json
 from datetime import datetime
 
 from django.contrib.auth.models import User
@@ -43,6 +44,7 @@ def publish(
     """Makes this the study's newest version, and opens the study. Says whether the version is a new one."""
     # Before the lock, which participants may be waiting for.
     content = compiled if isinstance(compiled, Frozen) else frozen(compiled)
+    _check_barred(content)
     for asset in content.assets:
         store_asset(asset)
     with transaction.atomic():
@@ -60,6 +62,13 @@ def publish(
         study.title, study.current = content.title, version
         study.save()
     return version, added
+
+
+def _check_barred(content: Frozen) -> None:
+    """A misspelt slug would bar nobody, and say nothing."""
+    for slug in json.loads(content.outline)["recruitment"].get("bar", ()):
+        if not Study.objects.filter(slug=slug).exists():
+            raise InputError(f"recruitment.bar names {slug!r}, and this installation has no such study")
 
 
 def add_version(study: Study, content: Frozen, number: int, now: datetime, *, pilot: bool = False) -> Version:

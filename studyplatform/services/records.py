@@ -1,6 +1,6 @@
 """One version's stored rows as the cells of the export tables."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -9,6 +9,8 @@ from analysis.measures import Trial
 from studyplatform.models import Participant
 from studyplatform.protocol.compiled import Codebook, Outline
 from studyplatform.protocol.plans import formulas
+from studyplatform.protocol.quality import signal_cells
+from studyplatform.services.advice_trials import AdviceTrials
 from studyplatform.services.design import counted_tasks
 
 
@@ -23,12 +25,14 @@ class Records:
     def __init__(self, number: int, outline: Outline, codebook: Codebook) -> None:
         self.number, self.outline, self.codebook = number, outline, codebook
         self.asked = {
-            (screen, asked.question.id): (asked.question, asked.column, asked.columns)
+            (screen, asked.question.id): (asked.question, asked.column if asked.is_exported else None, asked.columns)
             for screen, questions in codebook.questions.items()
             for asked in questions
         }
         self.codable = {place for place, (question, _, _) in self.asked.items() if question.is_codable}
         self.tasks = {scored.screen: scored for scored in codebook.tasks}
+        self.advice = AdviceTrials(codebook.advice)
+        self.needs_visits = bool(self.tasks or codebook.advice or codebook.checks)
         self.formulas = list(formulas(codebook.measures, counted_tasks(codebook)))
         self.levels = {condition.name: condition.levels for condition in outline.conditions}
 
@@ -50,7 +54,12 @@ class Records:
         for screen, id, value in answers:
             if value is not None:
                 question, _, columns = self.asked[screen, id]
-                cells.update(zip(columns, question.cells(value), strict=True))
+                found = question.cells(value)
+                if len(columns) == 1:
+                    # Most questions have one column, which needs no zip.
+                    [cells[columns[0]]] = found
+                else:
+                    cells.update(zip(columns, found, strict=True))
         return cells
 
     def trials(self, visits: Iterable[Submitted], cells: dict[str, Any], *, practice: bool = False) -> Iterator[Trial]:
@@ -59,6 +68,27 @@ class Records:
                 confidence = cells.get(f"{scored.task.name}_confidence") if scored.task.confidence_points else None
                 yield Trial(scored.task, visit.correct, visit.seconds, visit.timed_out, confidence)
 
+    def trial_cells(
+        self,
+        participant: Participant,
+        answers: list[tuple[str, str, Any]],
+        visits: list[Submitted],
+        revealed: Collection[str],
+    ) -> Iterator[dict[str, Cell]]:
+        """Tasks and advice trials, in the order taken."""
+        rows = {row["step"]: row for _, row in self.advice.trials(participant.condition, answers, visits, revealed)}
+        counted = [visit for visit in visits if visit.screen in self.tasks and not self.tasks[visit.screen].practice]
+        for visit, trial in zip(counted, self.trials(counted, self.answer_cells(answers)), strict=True):
+            task = trial.task
+            rows[visit.screen] = {
+                **task.levels,
+                **{"task": task.name, "step": task.step, "task_group": task.task_group, "item": task.item},
+                **{"correct": trial.correct, "seconds": trial.seconds},
+                **{"timed_out": trial.timed_out, "confidence": trial.confidence},
+            }
+        for position, screen in enumerate((visit.screen for visit in visits if visit.screen in rows), 1):
+            yield {**self.who(participant), **rows[screen], "position": position}
+
     def participant_cells(
         self,
         participant: Participant,
@@ -66,7 +96,9 @@ class Records:
         visits: list[Submitted],
         now: datetime,
         coded: dict[str, Cell] | None = None,
+        revealed: Collection[str] = (),
     ) -> dict[str, Cell]:
+        answers = list(answers)
         cells = self.answer_cells(answers) | (coded or {})
         for trial in self.trials(visits, cells, practice=True):
             name = trial.task.name
@@ -76,6 +108,10 @@ class Records:
         cells |= {score.column: score.compute(cells) for score in self.codebook.scores}
         trials = list(self.trials(visits, cells))
         cells |= {column.name: formula(trials) for column, formula in self.formulas}
+        cells |= self.advice.measures(list(self.advice.trials(participant.condition, answers, visits, revealed)))
+        for name, screens in self.codebook.checks.items():
+            if tries := [visit for visit in visits if visit.screen in screens]:
+                cells[f"{name}_correct"], cells[f"{name}_tries"] = tries[-1].correct, len(tries)
         for node, order in participant.orders.items():
             column, _, names = self.codebook.orders[node]
             cells[column] = "; ".join(names[index] for index in order)
@@ -83,6 +119,8 @@ class Records:
         return {
             **cells,
             **participant.parameters,
+            **signal_cells(participant.signals),
+            "bonus": participant.bonus,
             **self.who(participant),
             "status": status_of(participant, self.outline, now),
             "excluded": participant.excluded,

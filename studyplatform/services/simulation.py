@@ -88,12 +88,17 @@ class _Person:
         events = []
         for item in page.reachable():
             if item.button and (item.required or self.random.random() < 0.7):
+                self.now += timedelta(seconds=item.wait_seconds)
                 interaction.act(
                     participant.token, interaction.Action(id=secrets.token_hex(), step=step, item=item.key), self.now
                 )
                 participant.state[item.key] = True
             for part in self.random.sample(item.parts, self.random.randint(0, min(4, len(item.parts)))):
                 events.append(interaction.Logged(id=secrets.token_hex(), step=step, type="hover", part=part, seconds=0))
+        for asked in (asked for asked in page.questions if asked.question.script):
+            for request in asked.question.requests(self._answer(asked.question, right=False)):
+                action = interaction.Action(id=secrets.token_hex(), step=step, item=asked.key, request=request)
+                interaction.act(participant.token, action, self.now)
         if events:
             interaction.log_events(participant.token, events, self.now)
         return page
@@ -109,8 +114,10 @@ class _Person:
             return {}, Clock(limit, 0, ran_out=True)
         right = random.random() < NormalDist().cdf(0.3 + 0.7 * self.aptitude + Random(screen.id).gauss(0, 0.4))
         posted: dict[str, list[str]] = {}
-        for asked in page.questions:
-            posted |= asked.question.posted(self._answer(asked.question, right))
+        for question in (asked.question for asked in page.questions):
+            # Few fail an attention check, and nobody is screened out.
+            sure = screen.screens_out or (question.attention_check and random.random() < 0.85)
+            posted |= question.posted(self._answer(question, right or sure))
         return posted | ({"consent": ["yes"]} if screen.is_consent else {}), Clock(seconds, 0)
 
     def _answer(self, question: Question, right: bool) -> Any:

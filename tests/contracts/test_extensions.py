@@ -21,7 +21,7 @@ from questionnaires.question import Invalid
 from questionnaires.question_types import question, question_types
 from studyplatform.example_studies import examples
 from studyplatform.panels import panel_of, panels
-from studyplatform.protocol.assets import file_source
+from studyplatform.protocol.file_source import file_source
 from studyplatform.protocol.json_schema import study_schema
 from studyplatform.protocol.kinds import families
 from studyplatform.protocol.steps import step_kinds
@@ -58,7 +58,11 @@ def test_a_question_reads_back_its_own_simulated_answers(name):
     assert question(json.loads(asked.model_dump_json())) == asked
     for seed in range(20):
         answer = asked.simulate(Random(seed), seed / 19)
-        assert asked.parse(asked.posted(answer), WORDS) == answer == json.loads(json.dumps(answer))
+        state = None
+        for request in asked.requests(answer):
+            state = asked.act(state, request, WORDS)
+        read = asked.held(state) if asked.script else asked.parse(asked.posted(answer), WORDS)
+        assert read == answer == json.loads(json.dumps(answer))
         assert len(asked.cells(answer)) == len(asked.outputs(WORDS))
 
 

@@ -37,9 +37,9 @@ class Installation:
         }
         self.program = [sys.executable, "-m", "studyplatform"]
 
-    def run(self, *arguments, check=True):
+    def run(self, *arguments, check=True, input=None):
         command = [*self.program, *map(str, arguments)]
-        done = subprocess.run(command, env=self.env, cwd=self.folder, capture_output=True, text=True)
+        done = subprocess.run(command, env=self.env, cwd=self.folder, input=input, capture_output=True, text=True)
         assert "Traceback" not in done.stderr, done.stderr
         assert not check or done.returncode == 0, done.stderr
         return done

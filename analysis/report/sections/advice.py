@@ -62,7 +62,11 @@ def _models(study: "Study", trials: "DataFrame") -> Iterator[Result]:
         ("followed", "Mixed model of following the advice", advised, [study.by, "advice_correct"]),
     ):
         predictors = [name for name in candidates if varies(rows, name)]
-        entry = {"mixed": outcome, "predictors": predictors, "random": ["participant", *["item"] * varies(rows, "item")]}
+        entry = {
+            "mixed": outcome,
+            "predictors": predictors,
+            "random": ["participant", *["item"] * varies(rows, "item")],
+        }
         if predictors and not study.is_asked_for(entry):
             sample = Sample({**study.sample.frames, "trials": rows}, study.sample.codebook)
             [result, *more] = analyses()["mixed"].model_validate(entry).run(sample)
@@ -83,7 +87,9 @@ def _calibration(block: Block, trials: "DataFrame") -> Iterator[Result]:
         return f"{right / (right + wrong):.0%} of {right + wrong:,}" if right + wrong else "—"
 
     groups = {name: rows for name, rows in rated.groupby("condition", sort=False)}
-    numbers = {name: {str(point): counts(groups[name], point) for point in points} for name in block.timing if name in groups}
+    numbers = {
+        name: {str(point): counts(groups[name], point) for point in points} for name in block.timing if name in groups
+    }
     table = ResultTable(
         "Share of right decisions at each level of confidence",
         ["Condition", *(f"Confidence {point}" for point in points)],

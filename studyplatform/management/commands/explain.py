@@ -8,12 +8,10 @@ from pydantic import ValidationError
 from pydantic_core import to_json
 
 from explainers.errors import InputError
-from explainers.extension import Source
 from explainers.modalities import Modality, modalities
 from explainers.standalone import default_words, page
 from studyplatform.management.base import PlatformCommand
-
-_MOST_MEGABYTES = 500
+from studyplatform.protocol.file_source import file_source
 
 
 class Command(PlatformCommand):
@@ -34,14 +32,7 @@ class Command(PlatformCommand):
         if out and out.suffix.lower() not in (".html", ".htm"):
             raise InputError(f"--out: {out} must end in .html; for JSON, use --json")
 
-        def read(name: str) -> bytes:
-            # Any other file that the options name lies beside the asset, as it does in a study.
-            path = asset if name == str(asset) else asset.parent / name
-            if path.stat().st_size > _MOST_MEGABYTES * 10**6:
-                raise InputError(f"{path}: is larger than {_MOST_MEGABYTES} MB")
-            return path.read_bytes()
-
-        source = Source(asset=str(asset), read=read, words=default_words())
+        source = file_source(asset, default_words())
         if out:
             html = page(modality, source, title=f"{asset.name}: {options['modality']}")
             out.parent.mkdir(parents=True, exist_ok=True)

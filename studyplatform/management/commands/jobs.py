@@ -1,5 +1,6 @@
 import argparse
 import os
+import threading
 from typing import Any
 
 from django.core.management import call_command
@@ -7,10 +8,11 @@ from django.core.management.base import CommandParser
 
 from studyplatform.management.base import PlatformCommand
 from studyplatform.server import exit_with_parent
+from studyplatform.services.chores import keep_doing_chores
 
 
 class Command(PlatformCommand):
-    help = "The job worker alone, which makes the admin's exports and reports. `serve` starts one itself."
+    help = "The job worker alone, which makes exports and reports and grants credits. `serve` starts one itself."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--with-parent", action="store_true", help=argparse.SUPPRESS)
@@ -21,4 +23,5 @@ class Command(PlatformCommand):
         # Participants come first when the cores are busy.
         if hasattr(os, "nice"):
             os.nice(10)
+        threading.Thread(target=keep_doing_chores, daemon=True).start()
         call_command("db_worker", verbosity=0, startup_delay=False, interval=0.5, reload=False)

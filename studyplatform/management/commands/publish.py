@@ -1,12 +1,12 @@
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.core.management.base import CommandParser
 from django.utils import timezone
 
 from studyplatform.management.base import PlatformCommand
 from studyplatform.protocol.compiler import compile_file
+from studyplatform.server import address_of
 from studyplatform.services.publishing import publish
 
 
@@ -21,4 +21,4 @@ class Command(PlatformCommand):
         version, added = publish(study, timezone.now())
         done = "Published" if added else "Nothing changed since"
         self.stdout.write(f"{done} version {version.number} of {study.slug} ({version.hash[:12]}).")
-        self.stdout.write(f"It is open at {settings.PUBLIC_URL or 'http://127.0.0.1:8000'}/s/{study.slug}/")
+        self.stdout.write(f"It is open at {address_of('127.0.0.1', 8000)}/s/{study.slug}/")

@@ -57,7 +57,7 @@ class Command(PlatformCommand):
         )
         if options["replace"]:
             clear_simulated(study)
-        progress = tqdm(people, total=participants, unit=" participants", delay=2, leave=False, mininterval=1)
+        progress = tqdm(people, total=participants, unit=" participants", delay=2, leave=False, disable=None)
         outcomes = Counter("left early" if one.is_active else one.status.replace("_", " ") for one in progress)
         told = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common())
         self.stdout.write(f"Simulated {counted(participants, 'participant')} of {slug} with seed {seed}: {told}.")

@@ -17,10 +17,11 @@ export function showProblems(form, notice, errors = {}) {
 }
 
 // Gives the server's verdict, however long that takes. The times are those of the moment of submitting.
-export async function save(form, clock, words, timedOut) {
+export async function save(form, clock, words, timedOut, signals) {
   const body = new URLSearchParams(new FormData(form));
   body.set("_seconds", clock.seconds.toFixed(3));
   body.set("_hidden", clock.hiddenSeconds.toFixed(3));
+  for (const [name, value] of Object.entries(signals)) body.set(`_${name}`, value);
   if (timedOut) body.set("_timeout", "1");
   const status = form.querySelector(".onward [role=status]");
   const questions = [...form.querySelectorAll(".question")];

@@ -45,12 +45,28 @@ async function reveal(button, step) {
     await Promise.all(reply.styles.map(addStyle));
     root.innerHTML = reply.html;
     root.tabIndex = -1;
-    root.focus();
+    // What comes by itself must not take the focus from an answer being given.
+    if (button.hidden) root.role = "status";
+    else root.focus();
     await prepare(root, step);
   } catch (error) {
     root.querySelector(".error")?.replaceChildren(error.message);
+    button.hidden = false;
   }
   root.ariaBusy = null;
+}
+
+// Presses the buttons that wait for a time. The server would refuse them any earlier.
+export function revealInTime(root, step, clock) {
+  for (const note of root.querySelectorAll("[data-after]")) {
+    const timer = setInterval(() => {
+      const left = Math.ceil(Number(note.dataset.after) - clock.seconds);
+      note.textContent = left > 0 ? step.words.coming.replace("{seconds}", left) : "";
+      if (left > 0) return;
+      clearInterval(timer);
+      reveal(note.nextElementSibling, step);
+    }, 100);
+  }
 }
 
 // Settles when all inside `root` is ready to be seen.

@@ -2,7 +2,8 @@ import { Clock, countDown } from "./clock.js";
 import { logEvent } from "./events.js";
 import { enhance, keepDraft } from "./inputs.js";
 import { save, showProblems } from "./saving.js";
-import { prepare } from "./shown.js";
+import { prepare, revealInTime } from "./shown.js";
+import { watch } from "./signals.js";
 
 const form = document.querySelector("form[data-step]");
 const words = JSON.parse(form.dataset.words);
@@ -13,18 +14,20 @@ const step = {
   log: (type, part, detail) => logEvent({ step: step.id, type, part, detail, seconds: Number(clock.seconds.toFixed(3)) }),
 };
 const forgetDraft = keepDraft(form);
+const signals = watch(form, step);
 let saving = false;
 
 async function submit(timedOut) {
   if (saving) return;
   saving = true;
-  const answer = await save(form, clock, words, timedOut);
+  const answer = await save(form, clock, words, timedOut, signals());
   if (answer.next) {
     forgetDraft();
     // Replacing the page leaves no earlier step for the Back button.
     location.replace(answer.next);
   } else {
     showProblems(form, answer.notice, answer.errors);
+    form.dispatchEvent(new Event("refused"));
     // A timeout that the server refuses is tried again, but not at once.
     setTimeout(() => (saving = false), timedOut ? 1000 : 0);
   }
@@ -35,7 +38,6 @@ form.addEventListener("submit", (event) => {
   event.preventDefault();
   if (form.querySelector(".onward button").ariaDisabled !== "true") submit(false);
 });
-document.addEventListener("visibilitychange", () => saving || step.log(document.hidden ? "tab_hidden" : "tab_shown"));
 
 await prepare(form, step).catch((error) => {
   showProblems(form, words.moved_on);
@@ -43,4 +45,5 @@ await prepare(form, step).catch((error) => {
 });
 form.classList.add("ready");
 countDown(form, clock, words, () => submit(true));
+revealInTime(form, step, clock);
 await clock.start();

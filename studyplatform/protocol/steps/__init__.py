@@ -22,6 +22,8 @@ class Step(Model):
     example: ClassVar[Mapping[str, Any]]
     # Keys whose placeholders the step fills in itself, later, when they can name more.
     deferred: ClassVar[tuple[str, ...]] = ()
+    # Whether it has rows of its own. It then gets a `when` that names a row's column, to test on each.
+    has_rows: ClassVar[bool] = False
 
     def compile(self, scope: Scope, build: Builder) -> list[str]:
         """Adds the step's screens and columns, and gives its nodes in order."""
@@ -65,12 +67,12 @@ def _step(written: Any, scope: Scope, build: Builder) -> str | None:
     if written.get("repeat") is None:
         return _once(kind, written, scope, build)
     repeat = build.check(Repeat, build.fill(written["repeat"], scope.at("repeat")), scope.at("repeat"))
-    return repeated(repeat.scopes(scope, build), repeat.order, kind, written, scope, build) if repeat else None
+    return _repeated(repeat, kind, written, scope, build) if repeat else None
 
 
-def repeated(
-    scopes: Mapping[str, Scope], order: Order, kind: type[Step], written: Any, scope: Scope, build: Builder
-) -> str:
+def _repeated(repeat: Repeat, kind: type[Step], written: Any, scope: Scope, build: Builder) -> str:
+    scopes, id, sampling = repeat.scopes(scope, build), f"{scope.id}/*", None
+
     def each() -> Iterator[str | None]:
         outer = build.problems.context
         for name, inside in scopes.items():
@@ -78,15 +80,30 @@ def repeated(
             yield _once(kind, written, inside, build)
         build.problems.context = outer
 
-    children = dict(zip(scopes, in_order(each(), order, build), strict=True))
-    return build.add_group(f"{scope.id}/*", children, order, f"{scope.name}_order", scope)
+    children = dict(zip(scopes, in_order(each(), repeat.order, build), strict=True))
+    with build.reporting(place := scope.at("repeat", "sample")):
+        if repeat.sample and (rows := {name: scopes[name].row for name, node in children.items() if node}):
+            sampling = repeat.sample.compile(id, rows, place, build)
+    return build.add_group(id, children, repeat.order, f"{scope.name}_order", scope, sampling)
+
+
+def _names_column(when: Any, scope: Scope, build: Builder) -> bool:
+    """Whether a `when` tests something that is not known outside the step."""
+    if not isinstance(when, dict):
+        return False
+    others = when["any"] if isinstance(when.get("any"), list) else []
+    unknown = (name for name in when if name != "any" and name not in scope.known)
+    return any(not {name, scope.column(name)} & build.facts.keys() for name in unknown) or any(
+        _names_column(other, scope, build) for other in others
+    )
 
 
 def _once(kind: type[Step], written: dict[str, Any], scope: Scope, build: Builder) -> str | None:
-    gate, scope = build.when(build.fill(written.get("when"), scope.at("when")), scope)
+    by_row = kind.has_rows and _names_column(written.get("when"), scope, build)
+    gate, scope = build.when(None if by_row else build.fill(written.get("when"), scope.at("when")), scope)
     if gate == NEVER:
         return None
-    kept = {key: value for key, value in written.items() if key in ("id", *kind.deferred)}
+    kept = {key: value for key, value in written.items() if key in ("id", *kind.deferred, *["when"] * by_row)}
     rest = {key: value for key, value in written.items() if key not in (*kept, "when", "repeat")}
     step = build.check(kind, build.fill(rest, scope) | kept, scope)
     nodes = step.compile(scope, build) if step else []

@@ -48,5 +48,6 @@ class QuestionStep(ScreenStep):
 
     def asking(self, scope: Scope, build: Builder, *, keyed: bool = False) -> Screen:
         screen = self.screen(scope, build, shuffle=self.shuffle, max_seconds=self.max_seconds, layout=self.layout)
-        questions = ask(self.questions, scope.at("questions"), build, keyed=keyed, timed=bool(self.max_seconds))
+        timed = bool(self.max_seconds)
+        questions = ask(self.questions, scope.at("questions"), build, keyed=keyed, timed=timed, beside=screen.show)
         return screen.model_copy(update={"questions": questions})

@@ -1,16 +1,16 @@
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from markupsafe import Markup
 from pydantic import Field, field_validator
 
 from analysis import dataset
 from questionnaires.fields import Id, Markdown, Model, Text
-from questionnaires.question import Output
+from questionnaires.question import Output, Words
 from studyplatform.protocol.builder import Builder, Scope
 from studyplatform.protocol.columns import task_columns
 from studyplatform.protocol.compiled import Asked, ScoredTask, Screen, Shown
-from studyplatform.protocol.questions import ask, readable, stand_in
+from studyplatform.protocol.questions import ask, declare_scores, readable, stand_in
 from studyplatform.protocol.schema import ShownItems
 from studyplatform.protocol.shown import numbered, prose, show
 from studyplatform.protocol.steps._screen import Questions, QuestionStep
@@ -26,15 +26,18 @@ class Confidence(Model):
     prompt: Markdown = ""
     labels: list[Text] = Field(default_factory=list)
 
-    def screen(self, scope: Scope, build: Builder) -> str:
-        words, points = build.words, self.points
-        rating = {
-            "id": f"{scope.steps[-1]}_confidence",
+    def question(self, step: str, words: Words) -> dict[str, Any]:
+        points = self.points
+        return {
+            "id": f"{step}_confidence",
             "type": "likert",
             "points": points,
             "prompt": self.prompt or words["confidence.prompt"],
             "labels": self.labels or [words[f"confidence.{point}_of_{points}"] for point in range(1, points + 1)],
         }
+
+    def screen(self, scope: Scope, build: Builder) -> str:
+        rating = self.question(scope.steps[-1], build.words)
         scope = replace(scope.at("confidence"), id=f"{scope.id}.confidence")
         first = len(build.columns)
         questions = ask([rating], scope, build, own=True)
@@ -51,6 +54,30 @@ class Feedback(Model):
     show: ShownItems = Field(default_factory=list)
     """Shown either way."""
 
+    def screen(self, fact: str, keys: list[Shown], title: str, scope: Scope, build: Builder) -> str:
+        """`fact` says whether the answer was right, and `keys` give a right one."""
+        place = scope.at("feedback")
+        written = build.fill(self.model_dump(), place)
+        right, wrong = test(fact, True), test(fact, False)
+        items = []
+        for key, gate in (("right", right), ("wrong", wrong)):
+            html = build.html(written[key] or build.words[f"task.{key}"], place.at(key))
+            items.append(Shown(html=f'<div class="feedback {key}">{html}</div>', when=gate))
+        items += [] if self.wrong else [key.model_copy(update={"when": wrong & key.when}) for key in keys]
+        items += show(written["show"], place.at("show"), build)
+        return build.add_screen(Screen(id=f"{scope.id}.feedback", title=title, show=numbered(items)), scope)
+
+
+Bonus = Annotated[float, Field(ge=0, le=100, description="Paid for each right answer, in pounds or dollars.")]
+
+
+def short_form(written: Any) -> Any:
+    if isinstance(written, bool):
+        return {} if written else None
+    if isinstance(written, int):
+        return {"points": written}
+    return {"text": written} if isinstance(written, str) else written
+
 
 class Task(QuestionStep):
     """Questions that are timed and scored. A task is correct when all its keyed questions are."""
@@ -63,6 +90,7 @@ class Task(QuestionStep):
     """An untimed rating after the task: 4 or 5 points."""
     feedback: Feedback | None = None
     """Tells the participant whether they were right."""
+    bonus: Bonus = 0
     practice: bool = False
     """Exported, but counted in no measure."""
 
@@ -73,23 +101,14 @@ class Task(QuestionStep):
         "questions": [{"id": "sum", "type": "number", "prompt": "What is 2 + 3?", "correct": 5}],
     }
 
-    @field_validator("notice", "confidence", "feedback", mode="before")
-    @classmethod
-    def _short_forms(cls, written: Any) -> Any:
-        if isinstance(written, bool):
-            return {} if written else None
-        return (
-            {"points": written}
-            if isinstance(written, int)
-            else {"text": written}
-            if isinstance(written, str)
-            else written
-        )
+    _short_forms = field_validator("notice", "confidence", "feedback", mode="before")(short_form)
 
     def compile(self, scope: Scope, build: Builder) -> list[str]:
         nodes = [self._notice(self.notice, scope, build)] if self.notice else []
         scores = [] if self.practice else ["score", *([f"score.{self.task_group}"] if self.task_group else [])]
-        screen = self.asking(scope, build, keyed=True).model_copy(update={"task": scope.name, "counts_towards": scores})
+        screen = self.asking(scope, build, keyed=True).model_copy(
+            update={"task": scope.name, "counts_towards": scores, "bonus": self.bonus}
+        )
         nodes.append(build.add_screen(screen, scope))
         self._record(scores, scope, build)
         if self.confidence:
@@ -109,8 +128,7 @@ class Task(QuestionStep):
         seconds = Output("number", minimum=0, maximum=self.max_seconds)
         for end, output in (("correct", Output("boolean")), ("timed_out", Output("boolean")), ("seconds", seconds)):
             build.declare(f"{self.id}_{end}", f"{scope.name}_{end}", stand_in(f"{self.id}_{end}", output), scope)
-        for score in scores:
-            build.declare(score, score, stand_in(score, Output("integer", minimum=0)), Scope())
+        declare_scores(scores, self.bonus, build)
 
     def _notice(self, notice: Notice, scope: Scope, build: Builder) -> str:
         words = build.words
@@ -120,22 +138,12 @@ class Task(QuestionStep):
         return build.add_screen(screen, scope)
 
     def _feedback(self, feedback: Feedback, questions: list[Asked], scope: Scope, build: Builder) -> str:
-        place, words = scope.at("feedback"), build.words
-        written = build.fill(feedback.model_dump(), place)
         if not any(isinstance(entry, dict) and "correct" in entry for entry in self.questions):
-            build.problems.add(place.path, "needs a question with a `correct` answer")
-        fact = build.fact(f"{self.id}_correct", scope).name
-        right, wrong = test(fact, True), test(fact, False)
-        items = []
-        for key, gate in (("right", right), ("wrong", wrong)):
-            html = build.html(written[key] or words[f"task.{key}"], place.at(key))
-            items.append(Shown(html=f'<div class="feedback {key}">{html}</div>', when=gate))
-        for asked in [] if feedback.wrong else questions:
-            if (answer := asked.question.right_answer()) is not None:
-                key = words["task.key"].format(answer=asked.question.in_words(answer))
-                html = Markup('<div class="prose key">{}<p><b>{}</b></p></div>').format(
-                    Markup(asked.question.prompt), key
-                )
-                items.append(Shown(html=html, when=wrong & asked.when))
-        items += show(written["show"], place.at("show"), build)
-        return build.add_screen(Screen(id=f"{scope.id}.feedback", title=self.title, show=numbered(items)), scope)
+            build.problems.add((*scope.path, "feedback"), "needs a question with a `correct` answer")
+        keys = []
+        for asked in questions:
+            if not asked.question.attention_check and (answer := asked.question.right_answer()) is not None:
+                key = build.words["task.key"].format(answer=asked.question.in_words(answer))
+                html = Markup('<div class="prose key">{}<p><b>{}</b></p></div>')
+                keys.append(Shown(html=html.format(Markup(asked.question.prompt), key), when=asked.when))
+        return feedback.screen(build.fact(f"{self.id}_correct", scope).name, keys, self.title, scope, build)

@@ -1,0 +1,31 @@
+"""An explanation's material outside any study: one file, and the files beside it."""
+
+import base64
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from analysis.tables import read_table
+from explainers.extension import Source
+from studyplatform.errors import InputError
+from studyplatform.protocol.assets import MEDIA_TYPES, MOST_FILE_BYTES, Assets, Folder
+
+
+def file_source(asset: Path, words: Mapping[str, str]) -> Source:
+    def path_of(name: str) -> Path:
+        return asset if name == str(asset) else asset.parent / name
+
+    def read(name: str) -> bytes:
+        if path_of(name).stat().st_size > MOST_FILE_BYTES:
+            raise InputError(f"{path_of(name)}: is larger than {MOST_FILE_BYTES // 10**6} MB")
+        return path_of(name).read_bytes()
+
+    def table(name: str) -> Sequence[Mapping[str, Any]]:
+        return read_table(read(name), name).records()
+
+    def url(name: str, kind: str) -> str:
+        path = path_of(name)
+        ending = Assets(Folder(path.parent)).url(path.name, kind).rpartition(".")[2]
+        return f"data:{MEDIA_TYPES[ending]};base64,{base64.b64encode(read(name)).decode()}"
+
+    return Source(str(asset), read, words, table=table, url=url)
