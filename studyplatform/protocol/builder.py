@@ -160,7 +160,7 @@ class Builder:
                 return fact
         if name in self.facts or scope.column(name) in self.facts:
             raise InputError(f"{name!r} may not have been answered yet, since the order of these steps varies")
-        known = [*scope.known, *self.study.texts, *(local for _, local in self._visible)][:2000]
+        known = [*scope.known, *scope.row, *self.study.texts, *(local for _, local in self._visible)][:2000]
         raise InputError(f"{name!r} is no factor, and no answer or score from an earlier step{suggest(name, known)}")
 
     def fill(self, written: Any, scope: Scope) -> Any:

@@ -1,7 +1,7 @@
 """Who holds a place in which condition. All of it happens under the pool's lock.
 
 A participant's tallies name what they count towards: their condition, their stratum within it, their row of each Latin
-square, and their sampled items. The pool keeps the sums over those who hold a place, so a dropout's share of each is refilled.
+square, and their sampled items. The pool keeps the sums over those who hold a place, so a dropout's share is refilled.
 """
 
 import json

@@ -86,7 +86,7 @@ def _calibration(block: Block, trials: "DataFrame") -> Iterator[Result]:
     def share(right: int, wrong: int) -> str:
         return f"{right / (right + wrong):.0%} of {right + wrong:,}" if right + wrong else "—"
 
-    groups = {name: rows for name, rows in rated.groupby("condition", sort=False)}
+    groups = dict(list(rated.groupby("condition", sort=False)))
     numbers = {
         name: {str(point): counts(groups[name], point) for point in points} for name in block.timing if name in groups
     }

@@ -1,0 +1,149 @@
+"""The modalities that explain a row of a table, and the example's model."""
+
+import base64
+import csv
+import io
+import json
+import runpy
+
+import numpy as np
+import pytest
+from bs4 import BeautifulSoup
+from PIL import Image
+
+from explainers.errors import InputError
+from explainers.extension import Source
+from explainers.modalities import modalities
+from explainers.standalone import default_words
+
+KNOWN = [
+    {"id": "a", "truth": "yes", "size": 0, "colour": "red"},
+    {"id": "b", "truth": "no", "size": 100, "colour": "red"},
+    {"id": "c", "truth": "no", "size": 45, "colour": "blue"},
+    {"id": "me", "truth": "SECRET", "size": 40, "colour": "red"},
+]
+
+
+def png(pixels):
+    Image.fromarray(np.array(pixels, np.uint8)).save(file := io.BytesIO(), "PNG")
+    return file.getvalue()
+
+
+FILES = {"grey.png": png([[0, 50], [100, 100]]), "colour.png": png([[[255, 0, 0]]]), "junk.png": b"junk"}
+
+
+def build(name, row, **options):
+    source = Source(
+        "known.csv", FILES.__getitem__, default_words(), row, {}, lambda name: KNOWN, lambda name, kind: name
+    )
+    modality = modalities()[name](**options)
+    return modality.explain(source), BeautifulSoup(modality.build(source).html, "html.parser")
+
+
+def test_bars_are_signed_scaled_and_sorted():
+    row = {"Age": 30, "shap_age": 0.1, "SHAP_debt": -0.4, "shap_<b>": 0.2, "shap_unused": None}
+    found, html = build("attribution", row, prefix="shap_")
+    assert [(one["feature"], one["weight"]) for one in found["weights"]] == [("debt", -0.4), ("<b>", 0.2), ("age", 0.1)]
+    assert [(bar["class"], float(bar["x"][:-1]), float(bar["width"][:-1])) for bar in html.select("rect")] == [
+        (["against"], 0, 50),
+        (["for"], 50, 25),
+        (["for"], 50, 12.5),
+    ]
+    assert [head.text for head in html.select("tbody th")] == ["Debt", "<b>", "Age 30"]
+    found, html = build("attribution", row, prefix="shap_", top=2, sort=False, scale=0.8, numbers=False)
+    assert [bar["width"] for bar in html.select("rect")] == ["25.0%", "12.5%"] and "0.4" not in html.text
+
+
+@pytest.mark.parametrize(
+    "weights",
+    ["0 0.9 -0.3", "0;0.9;-0.3", "[0, 0.9, -0.3]", '{"Good": 0.9, "i": -0.3}', '[["good", 0.9], ["i", -0.3]]'],
+)
+def test_words_are_marked_however_the_weights_are_written(weights):
+    _, html = build("highlight", {"text": "a  good\n<i>", "weights": weights})
+    for spoken in html.select(".spoken"):
+        spoken.decompose()
+    assert html.select_one(".passage").text == "a  good\n<i>"
+    assert [mark["class"] for mark in html.select(".passage mark")] == [["for", "level3"], ["against", "level1"]]
+
+
+@pytest.mark.parametrize(
+    ("map", "weights"), [("grey.png", [[0, 0.5], [1, 1]]), ("[[0, -4], [2, 0]]", [[0, -1], [0.5, 0]])]
+)
+def test_a_heat_map_is_as_strong_as_its_weights(map, weights):
+    found, html = build("heat_map", {"image": "cat.png", "heat_map": map}, opacity=1)
+    layer = np.array(
+        Image.open(io.BytesIO(base64.b64decode(html.select_one(".heat")["src"].partition(",")[2]))).convert("RGBA")
+    )
+    assert found["weights"] == weights and layer[..., 3] / 255 == pytest.approx(np.abs(weights), abs=0.04)
+    assert ((layer[..., 0] > layer[..., 2]) == (np.array(weights) < 0)).all()
+
+
+def test_nearest_examples_are_nearest_by_gowers_distance_and_never_the_item():
+    # a: 0.4; b: 0.6; c: 0.05 and 1 for the colour.
+    found, html = build("nearest_examples", KNOWN[3], features=["size", "colour"], columns=["size", "truth"])
+    assert [one["item"] for one in found["examples"]] == ["a", "b", "c"] and "SECRET" not in str(html)
+    assert [one["item"] for one in build("nearest_examples", KNOWN[3], features=["size"], count=1)[0]["examples"]] == [
+        "c"
+    ]
+    assert build("nearest_examples", {"near": "b"}, chosen=["near"])[0]["examples"][0]["outcome"] == "no"
+
+
+def test_a_counterfactual_shows_only_what_changes():
+    row = {
+        "a": 1,
+        "b": 2,
+        "c": 3,
+        "counterfactual_a": 1,
+        "counterfactual_b": 5,
+        "counterfactual_c": None,
+        "then": "yes",
+    }
+    assert " ".join(build("counterfactual", row, outcome="then")[1].text.split()).endswith(
+        "“yes” with: B: 5 instead of 2"
+    )
+
+
+@pytest.mark.parametrize(("cell", "options"), [(0.87, {}), ("87%", {}), (87, {"out_of": 100})])
+def test_confidence(cell, options):
+    assert "87%" in build("model_confidence", {"confidence": cell}, **options)[1].text
+
+
+@pytest.mark.parametrize(
+    ("name", "row", "cause"),
+    [
+        ("attribution", {"weight_a": "high"}, "'weight_a' holds 'high', not a number"),
+        ("attribution", {}, "needs a row"),
+        ("highlight", {"text": "a b", "weights": "1 2 3"}, "3 numbers for 2 words"),
+        ("highlight", {"text": "a b", "weights": '{"c": 1}'}, "'c', which is no word"),
+        ("highlight", {"text": "a", "weights": "[NaN]"}, "not a number"),
+        ("heat_map", {"image": "a", "heat_map": "[[1], [1, 2]]"}, "equal length"),
+        ("heat_map", {"image": "a", "heat_map": "colour.png"}, "greyscale"),
+        ("heat_map", {"image": "a", "heat_map": "junk.png"}, "no image"),
+        ("model_confidence", {"confidence": 87}, "out_of: 100"),
+        ("counterfactual", {"counterfactual_incme": 1, "income": 2}, "did you mean 'income'"),
+    ],
+)
+def test_a_faulty_row_is_told_why(name, row, cause):
+    with pytest.raises(InputError, match=cause):
+        build(name, row)
+
+
+def test_the_examples_items_are_its_scripts_and_their_explanations_true(examples, tmp_path):
+    folder = examples / "ai-advice"
+    runpy.run_path(str(folder / "make_items.py"))["loans"](np.random.default_rng(1), tmp_path)
+    assert (tmp_path / "loans.csv").read_text() == (folder / "loans.csv").read_text()
+    model = json.loads((folder / "model.json").read_text())
+
+    def log_odds(case):
+        return model["log_odds_at_means"] + sum(
+            c * (float(case[f]) - model["means"][f]) for f, c in model["coefficients"].items()
+        )
+
+    for row in csv.DictReader(io.StringIO((folder / "loans.csv").read_text())):
+        assert row["advice"] == ("approve" if log_odds(row) > 0 else "reject")
+        for feature, mean in model["means"].items():
+            assert float(row[f"weight_{feature}"]) == pytest.approx(
+                log_odds(row) - log_odds(row | {feature: mean}), abs=1e-3
+            )
+        changed = row | {feature: row[f"counterfactual_{feature}"] or row[feature] for feature in model["means"]}
+        assert log_odds(changed) * log_odds(row) < 0
