@@ -6,6 +6,8 @@ from typing import Any
 
 from studyplatform.admin.pages import (
     accounts,
+    build,
+    coding,
     files,
     live,
     participants,
@@ -42,7 +44,8 @@ STUDY_PAGES = [
     Route("versions/<int:number>/", publishing.version, "version", Right.ANALYSE, under="overview"),
     Route("versions/<int:number>/file/", publishing.version_file, "version_file", Right.ANALYSE, under="overview"),
     Route("draft/file/", publishing.draft_file, "draft_file", Right.ANALYSE, under="overview"),
-    Route("files/", files.files, "build", Right.EDIT, BOTH, label="Build"),
+    Route("build/", build.build, "build", Right.EDIT, BOTH, label="Build"),
+    Route("build/undo/", build.undo, "undo", Right.EDIT, POST, under="build"),
     Route("files/", files.files, "files", Right.EDIT, BOTH, under="build"),
     Route("files/content/", files.content, "file_content", Right.EDIT, under="build"),
     Route("files/drawing/", files.drawing, "file_drawing", Right.EDIT, under="build"),
@@ -60,7 +63,12 @@ STUDY_PAGES = [
     Route(f"{_PERSON}erase/", participants.erase, "erase", Right.OWN, BOTH, under="participants"),
     Route(f"{_PERSON}<int:position>/", replay.replay, "replay", Right.ANALYSE, under="participants"),
     Route(f"{_PERSON}<int:position>/frame/", replay.frame, "replay_frame", Right.ANALYSE, under="participants"),
-    # CODING
+    Route("coding/", coding.schemes, "coding", Right.CODE, label="Coding"),
+    Route("coding/<slug:scheme>/next/", coding.onward, "code_next", Right.CODE, POST, under="coding"),
+    Route("coding/<slug:scheme>/settle/", coding.settle, "settle", Right.ANALYSE, BOTH, under="coding"),
+    Route("coding/<slug:scheme>/agreement/", coding.agreement, "agreement", Right.ANALYSE, under="coding"),
+    Route("coding/units/<int:id>/", coding.unit, "code", Right.CODE, BOTH, under="coding"),
+    Route("coding/units/<int:id>/beside/", coding.beside, "code_beside", Right.CODE, under="coding"),
     Route("results/", results.results, "results", Right.ANALYSE, BOTH, label="Results"),
     Route("results/<int:id>/", results.file, "result_file", Right.ANALYSE, under="results"),
     Route("team/", team.team, "team", Right.OWN, BOTH, label="Team"),

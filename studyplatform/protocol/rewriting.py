@@ -3,6 +3,7 @@
 import io
 import json
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
@@ -14,7 +15,9 @@ from studyplatform.protocol.document import read_document
 from studyplatform.protocol.problems import StudyError
 
 
+@lru_cache(maxsize=16)
 def data_of(text: str) -> Any:
+    """Reading YAML is slow, so the result is shared, and must not be changed."""
     return read_document(text.encode(), "The study file").data
 
 

@@ -5,12 +5,14 @@ from typing import Any
 from django.http import Http404, HttpResponse, HttpResponseBase
 
 from studyplatform.admin.desk import Desk
+from studyplatform.admin.pages.build import contents
 from studyplatform.admin.templating import counted
 from studyplatform.admin.uploading import uploaded
 from studyplatform.errors import InputError
 from studyplatform.models import Draft
 from studyplatform.participant.media import ranged
 from studyplatform.protocol.assets import MEDIA_TYPES, MOST_DATA_BYTES
+from studyplatform.protocol.rewriting import data_of
 from studyplatform.services import building, drafts, uploads, workshop
 from studyplatform.services.publishing import asset_path
 
@@ -66,11 +68,11 @@ def files(desk: Desk) -> HttpResponse:
     return desk.page(
         "files",
         422 if error else 200,
-        draft=draft,
         used=drafts.verdict_of(draft).get("used"),
         name=name,
         look=_look(name, *draft.files[name]) if name else None,
         error=error,
+        **contents(draft, data_of(draft.document)),
         # OUTLINE
     )
 

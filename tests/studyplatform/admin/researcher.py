@@ -88,7 +88,7 @@ class Researcher:
 
     def press(self, label, values=None, /, **more):
         button = self._named("button", label)
-        form = button.find_parent("form")
+        form = self.soup.find(id=button["form"]) if button.has_attr("form") else button.find_parent("form")
         own = {button["name"]: button["value"]} if button.has_attr("name") else {}
         given = values_of(form) | own | (values or {}) | more
         address = form.get("action") or self.address

@@ -70,7 +70,9 @@ def test_a_downloaded_study_imports_intact(examples, name):
 def test_publishing_shows_the_changes_and_a_checklist():
     ada = started().press("Publish")
     changed = STUDY.replace("2 + 3?", "3 + 3?").replace(", correct: 5", "").replace("target: 1", "target: 64")
-    changed = changed.replace("{id: consent, kind: consent,", "{id: hello, kind: page,") + "recruitment: {panel: prolific}"
+    changed = (
+        changed.replace("{id: consent, kind: consent,", "{id: hello, kind: page,") + "recruitment: {panel: prolific}"
+    )
     ada.open("files/").press("Replace", study=[upload("study.yaml", changed)])
     assert ada.rows(".changes") == [
         ["assignment › target", "1", "64"],

@@ -1,0 +1,342 @@
+"""The pieces of a form. Each shows one value of the study file, and reads it back from a post.
+
+A control whose inputs come back as they were sent gives its value untouched. That is what keeps placeholders, short
+forms and the way that a number was written, and lets a study be saved with its hash unchanged.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from studyplatform.protocol.changes import ABSENT
+from studyplatform.protocol.document import read_document
+from studyplatform.protocol.problems import Path
+from studyplatform.protocol.rewriting import same
+
+# What was posted, by the input's name. `_do` is the button that was pressed: a verb, a space and a control's name.
+Post = Mapping[str, str]
+_NUMBER = re.compile(r"[-+]?(\d{1,18}\.?\d*|\.\d+)([eE][-+]?\d{1,2})?")
+
+
+def text_of(value: Any) -> str:
+    if value is ABSENT or value is None:
+        return ""
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def parsed(text: str, kind: str) -> Any:
+    """What is not a number stays text, so that it is kept and the study's own check can say what is wrong with it."""
+    if kind != "text" and _NUMBER.fullmatch(text):
+        return read_document(f"it: {text}".encode(), "").data["it"]
+    return text == "true" if kind == "any" and text in ("true", "false") else text
+
+
+@dataclass(kw_only=True)
+class Control:
+    template: ClassVar[str]
+
+    path: Path
+    name: str
+    value: Any
+    label: str = ""
+    help: str = ""
+    required: bool = False
+    errors: list[str] = field(default_factory=list)
+    # Buttons that give the value another shape: each one's label, and what it makes of the value.
+    switches: list[tuple[str, Callable[[Any], Any]]] = field(default_factory=list)
+    # Whether the last post could not be read. Its `errors` say why.
+    unreadable: bool = False
+
+    @property
+    def children(self) -> Sequence["Control"]:
+        return ()
+
+    def walk(self) -> Iterator["Control"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    @property
+    def is_faulty(self) -> bool:
+        return any(control.errors for control in self.walk())
+
+    def read(self, post: Post) -> Any:
+        value = self._read(post)
+        for index, (_, switch) in enumerate(self.switches):
+            if post.get("_do") == f"switch{index} {self.name}":
+                return switch(value)
+        return self.value if same(value, self.value) else value
+
+    def _read(self, post: Post) -> Any:
+        raise NotImplementedError
+
+    def refuse(self, message: str) -> None:
+        self.errors.append(message)
+        self.unreadable = True
+
+
+@dataclass(kw_only=True)
+class Input(Control):
+    """One line, several lines, a file of the study, or one of some choices."""
+
+    template = "input"
+
+    # "text", "number" or "any".
+    kind: str = "text"
+    multiline: bool = False
+    placeholder: str = ""
+    # The id of a list of suggestions.
+    suggestions: str = ""
+    # The value of each choice, by its text. Without a value, the default is chosen.
+    choices: Mapping[str, Any] | None = None
+    default: str = ""
+    is_asset: bool = False
+    # Whether the choice decides which other fields there are.
+    reshapes: bool = False
+
+    @property
+    def text(self) -> str:
+        return text_of(self.value) or self.default
+
+    def _read(self, post: Post) -> Any:
+        text = post.get(self.name)
+        if text is None or text == re.sub("\r\n?", "\n", self.text):
+            return self.value
+        if not text.strip():
+            return ABSENT
+        return (self.choices or {}).get(text, parsed(text.rstrip() if self.multiline else text.strip(), self.kind))
+
+
+@dataclass(kw_only=True)
+class Tick(Control):
+    template = "tick"
+
+    default: bool = False
+
+    @property
+    def is_on(self) -> bool:
+        return self.value if isinstance(self.value, bool) else self.default
+
+    def _read(self, post: Post) -> Any:
+        if self.name not in post or (on := post[self.name] == "yes") == self.is_on:
+            return self.value
+        return ABSENT if on == self.default else on
+
+
+@dataclass(kw_only=True)
+class Lines(Control):
+    """A list of words or numbers, one a line."""
+
+    template = "lines"
+
+    kind: str = "text"
+    # Whether a single one is written without a list around it.
+    may_be_bare: bool = False
+    placeholder: str = ""
+
+    @property
+    def items(self) -> list[Any]:
+        return self.value if isinstance(self.value, list) else [self.value] if text_of(self.value) else []
+
+    @property
+    def text(self) -> str:
+        return "\n".join(map(text_of, self.items))
+
+    def _read(self, post: Post) -> Any:
+        text = post.get(self.name)
+        if text is None or text == self.text:
+            return self.value
+        known = {text_of(item): item for item in self.items}
+        lines = (line if line in known else line.strip() for line in text.split("\n"))
+        items = [known.get(line, parsed(line, self.kind)) for line in lines if line or "" in known]
+        if not text.strip():
+            return ABSENT
+        return items[0] if len(items) == 1 and self.may_be_bare else items
+
+
+TESTS = {
+    "is": "is",
+    "not": "is not",
+    "below": "is below",
+    "above": "is above",
+    "at_least": "is at least",
+    "at_most": "is at most",
+    "answered": "was answered",
+    "unanswered": "was not answered",
+}
+
+
+@dataclass(kw_only=True)
+class Test(Control):
+    """One test of a `when`."""
+
+    template = "test"
+    tests = TESTS
+
+    test: str = field(init=False)
+    operand: Lines = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.test, operand = next(iter(self.value.items())) if isinstance(self.value, dict) else ("is", self.value)
+        if self.test == "answered":
+            self.test, operand = "answered" if operand else "unanswered", ABSENT
+        self.operand = Lines(path=self.path, name=self.name, value=operand, kind="any", may_be_bare=True)
+
+    def _read(self, post: Post) -> Any:
+        test, operand = post.get(f"{self.name}.test", self.test), self.operand.read(post)
+        if test == self.test and operand is self.operand.value:
+            return self.value
+        if test in ("answered", "unanswered"):
+            return {"answered": test == "answered"}
+        return operand if test == "is" or operand is ABSENT else {test: operand}
+
+
+@dataclass(kw_only=True)
+class Group(Control):
+    """The keys of one of the schema's models."""
+
+    template = "group"
+
+    fields: dict[str, Control]
+    # The value with its keys, and the one key that a short form such as `confidence: 4` stands for.
+    spelled_out: dict[str, Any]
+    short_key: str | None = None
+    # Whether it has a box to tick, since being there at all means something.
+    optional: bool = False
+    # The keys that are folded away.
+    rare: frozenset[str] = frozenset()
+    # Has the last word on the keys that were read.
+    finish: Callable[[dict[str, Any]], dict[str, Any]] = dict
+
+    @property
+    def children(self) -> Sequence[Control]:
+        return list(self.fields.values())
+
+    @property
+    def is_on(self) -> bool:
+        return not any(self.value is nothing for nothing in (ABSENT, None, False))
+
+    def _read(self, post: Post) -> Any:
+        on = post[f"{self.name}.on"] == "yes" if f"{self.name}.on" in post else self.is_on
+        if self.optional and not on:
+            return ABSENT if self.is_on else self.value
+        read = self.spelled_out | {key: control.read(post) for key, control in self.fields.items()}
+        read = {key: value for key, value in read.items() if value is not ABSENT}
+        if same(read, self.spelled_out) and on == self.is_on:
+            return self.value
+        if list(read) == [self.short_key] and self.is_on and not isinstance(self.value, dict):
+            return read[str(self.short_key)]
+        return self.finish(read) or ({} if self.optional else ABSENT)
+
+
+@dataclass
+class Pair:
+    key: str
+    control: Control
+
+
+@dataclass(kw_only=True)
+class Pairs(Control):
+    """Names of the researcher's own, each with a value. A spare row is always there for one more."""
+
+    template = "pairs"
+
+    pairs: list[Pair]
+    key_label: str = "Name"
+    suggestions: str = ""
+    # The names that are allowed, where the schema says.
+    keys: Sequence[str] = ()
+
+    @property
+    def children(self) -> Sequence[Control]:
+        return [pair.control for pair in self.pairs]
+
+    def _read(self, post: Post) -> Any:
+        read = {}
+        for pair in self.pairs:
+            row = pair.control.name
+            key, value = post.get(f"{row}.name", pair.key), pair.control.read(post)
+            key = key if key == pair.key else key.strip()
+            if post.get("_do") == f"delete {row}" or (not key and value is ABSENT):
+                continue
+            if not key or key in read:
+                self.refuse(f"{key!r} is there twice." if key else f"One row has no {self.key_label.lower()}.")
+            read[key] = None if value is ABSENT else value
+        return read or (ABSENT if self.value and self.value is not ABSENT else self.value)
+
+
+@dataclass(kw_only=True)
+class Listing(Control):
+    """A list whose entries can be added, moved, copied and deleted."""
+
+    # Makes a new entry, of the kind that was chosen if there are kinds.
+    blank: Callable[[str], Any]
+    # Gives a copy new ids.
+    renamed: Callable[[Any], Any]
+
+    def _rearranged(self, items: list[Any], post: Post) -> Any:
+        verb, _, target = post.get("_do", "").partition(" ")
+        at = next((index for index in range(len(items)) if target == f"{self.name}.{index}"), None)
+        if (verb, target) == ("add", self.name):
+            items.append(self.blank(post.get(f"{self.name}.new", "")))
+        elif at is not None and verb in ("up", "down"):
+            items.insert(max(0, at + (1 if verb == "down" else -1)), items.pop(at))
+        elif at is not None and verb == "copy":
+            items.insert(at + 1, self.renamed(items[at]))
+        elif at is not None and verb == "delete":
+            del items[at]
+            return items or ABSENT
+        elif at and verb == "nest" and (key := self.nesting(at)):
+            items[at - 1 : at + 1] = [items[at - 1] | {key: [*items[at - 1].get(key, []), items[at]]}]
+        return items or self.value
+
+    def nesting(self, at: int) -> str | None:
+        """The key under which the entry above this one could take it in."""
+        return None
+
+
+@dataclass(kw_only=True)
+class Rows(Listing):
+    """Entries that are small enough to be edited in place."""
+
+    template = "rows"
+
+    rows: list[Control]
+
+    @property
+    def children(self) -> Sequence[Control]:
+        return self.rows
+
+    def _read(self, post: Post) -> Any:
+        read = (row.read(post) for row in self.rows)
+        return self._rearranged([self.blank("") if value is ABSENT else value for value in read], post)
+
+
+@dataclass
+class Entry:
+    kind: str
+    title: str
+    summary: str
+    remarks: list[str]
+    # The key under which it holds entries like itself.
+    holds: str | None = None
+    errors: list[str] = field(default_factory=list)
+
+
+@dataclass(kw_only=True)
+class Entries(Listing):
+    """Entries that come in kinds. Each has a page of its own."""
+
+    template = "entries"
+
+    family: str
+    entries: list[Entry]
+    # What each kind is for, by its name.
+    kinds: Mapping[str, str]
+
+    def _read(self, post: Post) -> Any:
+        return self._rearranged(list(self.value) if isinstance(self.value, list) else [], post)
+
+    def nesting(self, at: int) -> str | None:
+        return self.entries[at - 1].holds if at else None

@@ -1,0 +1,134 @@
+"""The editor. Every button saves the page first, and a draft may be saved with mistakes, so nothing typed is lost."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse, HttpResponseRedirect
+
+from studyplatform.admin.desk import Desk
+from studyplatform.admin.editor.controls import Entries, Input, Post
+from studyplatform.admin.editor.entries import ids_in
+from studyplatform.admin.editor.sheets import Sheet, dotted, path_of, section_of, sheet_at, steps_of
+from studyplatform.admin.editor.wording import SECTIONS
+from studyplatform.admin.pages.publishing import described
+from studyplatform.admin.uploading import uploaded
+from studyplatform.errors import InputError
+from studyplatform.models import Draft
+from studyplatform.protocol.changes import followed
+from studyplatform.protocol.problems import Path, StudyError
+from studyplatform.protocol.rewriting import data_of
+from studyplatform.protocol.words import built_in_words
+from studyplatform.services import drafts, uploads
+
+_UNSTORABLE = re.compile("[\0\ufdd0\ufdd1]")
+
+
+def build(desk: Desk) -> HttpResponse:
+    post = {name: re.sub("\r\n?", "\n", desk.request.POST.get(name, "")) for name in desk.request.POST}
+    draft = (
+        drafts.revision_of(desk.study, desk.number("_revision"))
+        if desk.is_post
+        else drafts.draft_of(desk.study, desk.now)
+    )
+    data = data_of(draft.document)
+    section = desk.asked("section") or ("basics" if "at" in desk.request.GET else "steps")
+    sheet = sheet_at(data, section, path_of(desk.asked("at")), list(draft.files), post)
+    if not desk.is_post:
+        sheet.show(drafts.problems_of(draft))
+        return _page(desk, draft, data, sheet)
+    try:
+        files = _take_uploads(desk, sheet, post)
+        changed = sheet.read(data, post)
+        if any(control.unreadable for control in sheet.form.walk()):
+            raise InputError("Nothing was saved. See what is marked below.")
+        changed, path = (
+            sheet.lifted(changed) if post.get("_do") == "lift" and sheet.is_nested else (changed, sheet.path)
+        )
+        saved = drafts.save(draft, changed, files, desk.user, desk.now, insist=post.get("_insist") == "yes")
+    except drafts.Clash as clash:
+        return _page(desk, draft, data, sheet, 409, post, error=str(clash), clashes=described(clash.clashes))
+    except InputError as error:
+        cause = error.problems[0].message if isinstance(error, StudyError) else ""
+        return _page(desk, draft, data, sheet, 422, post, error=f"Nothing was saved: {cause}." if cause else str(error))
+    return _onward(desk, sheet, post, followed(_opened(sheet, post) or path, changed, data_of(saved.document)))
+
+
+def _take_uploads(desk: Desk, sheet: Sheet, post: dict[str, str]) -> uploads.Stored:
+    """Stores the files that came with the form, and chooses each in its field."""
+    files: uploads.Stored = {}
+    for control in sheet.form.walk():
+        if _UNSTORABLE.search(post.get(control.name, "")):
+            control.refuse("This holds a character that cannot be stored. Type it again.")
+        if isinstance(control, Input) and control.is_asset:
+            try:
+                for upload in uploaded(desk.request, f"{control.name}.upload"):
+                    files |= (taken := uploads.take_file(*upload))
+                    post[control.name] = next(iter(taken))
+            except InputError as error:
+                control.refuse(str(error))
+    return files
+
+
+def _opened(sheet: Sheet, post: Post) -> Path | None:
+    """The entry that was just added, if it has a page of its own."""
+    lists = (control for control in sheet.form.walk() if isinstance(control, Entries))
+    return next(((*one.path, len(one.entries)) for one in lists if post.get("_do") == f"add {one.name}"), None)
+
+
+def _onward(desk: Desk, sheet: Sheet, post: Post, path: Path) -> HttpResponse:
+    verb, _, target = post.get("_do", "").partition(" ")
+    # Following a link saves first. The script says which link it was.
+    if re.fullmatch(r"/admin/[\w/.?=&%-]*", then := post.get("_then", ""), re.ASCII):
+        return HttpResponseRedirect(then, status=303)
+    if verb in ("", "delete"):
+        messages.success(desk.request, "Deleted. Undo brings it back." if verb else "Saved.")
+    address = desk.url("build", at=dotted(path)) if path else desk.url("build", section=sheet.section)
+    is_in_place = target and path == sheet.path and verb != "delete"
+    anchor = target.rpartition(".")[0] if verb in ("up", "down", "copy", "nest") else target
+    return HttpResponseRedirect(
+        address + f"#at-{anchor}" * bool(is_in_place and re.fullmatch(r"[\w.]+", anchor, re.ASCII)), status=303
+    )
+
+
+def undo(desk: Desk) -> HttpResponse:
+    drafts.undo(desk.study, desk.number("_revision"), desk.user, desk.now)
+    return desk.done("The last change is undone.", "build", at=desk.asked("at"), section=desk.asked("section"))
+
+
+def contents(draft: Draft, data: Any) -> dict[str, Any]:
+    """What the list beside every page of the editor needs."""
+    paths = [problem.path for problem in drafts.problems_of(draft)]
+    return {
+        "draft": draft,
+        "sections": {
+            name: (label, any(section_of(path) == name for path in paths)) for name, (label, _) in SECTIONS.items()
+        },
+        "steps": [(at, step, any(path[: len(at)] == at for path in paths)) for at, step in steps_of(data.get("flow"))],
+        "mistakes": len(paths),
+    }
+
+
+def _conditions(draft: Draft) -> tuple[Sequence[str], Sequence[str]]:
+    """The conditions and columns of the newest revision that had no mistakes."""
+    verdicts = (
+        draft.study.drafts.filter(verdict__has_key="columns").order_by("-revision").values_list("verdict", flat=True)
+    )
+    verdict = verdicts.first() or {}
+    return verdict.get("conditions", []), verdict.get("columns", [])
+
+
+def _page(
+    desk: Desk, draft: Draft, data: Any, sheet: Sheet, status: int = 200, typed: Post | None = None, **more: Any
+) -> HttpResponse:
+    listed = contents(draft, data)
+    conditions, columns = _conditions(draft)
+    factors = [name for key in ("factors", "within") if isinstance(data.get(key), dict) for name in data[key]]
+    suggestions = {
+        "facts": dict.fromkeys([*factors, *ids_in(data.get("flow"))], ""),
+        "columns": dict.fromkeys(columns if sheet.section == "analysis" else (), ""),
+        "words": built_in_words() if sheet.section == "words" else {},
+    }
+    values = {"typed": typed or {}, "error": "", "clashes": [], "conditions": conditions, "suggestions": suggestions}
+    return desk.page("build", status, sheet=sheet, **listed | values | more)

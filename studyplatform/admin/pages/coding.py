@@ -1,0 +1,174 @@
+"""Coding open answers. A coder's pages name no participant and no condition, and hold nobody else's codes."""
+
+import math
+from collections.abc import Sequence
+
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.template.loader import render_to_string
+
+from explainers.modalities import modalities
+from studyplatform.admin.desk import Desk
+from studyplatform.admin.screens import styles_of
+from studyplatform.errors import InputError
+from studyplatform.models import Coding, CodingUnit, Pool
+from studyplatform.protocol import markdown
+from studyplatform.protocol.coding import Entry, Scheme
+from studyplatform.protocol.compiled import Shown
+from studyplatform.protocol.placeholders import GAP
+from studyplatform.protocol.when import ALWAYS
+from studyplatform.services import building, coding, workshop
+from studyplatform.services.codes import coder_numbers, current_schemes
+from studyplatform.services.dataset import open_dataset
+
+DISPUTES_A_PAGE = 100
+_LETTERS = "asdfghjklqwertyuiopzxcvbnm"
+
+
+def _scheme(desk: Desk, id: str) -> Scheme:
+    try:
+        return coding.scheme_of(desk.study, id)
+    except InputError:
+        raise Http404 from None
+
+
+def schemes(desk: Desk) -> HttpResponse:
+    if not desk.study.current_id:
+        return desk.page("unpublished")
+    rows = []
+    for scheme in current_schemes(desk.study):
+        coding.fill_queue(desk.pool, scheme)
+        counts = coding.progress(desk.pool, scheme, desk.user)
+        twice = coding.coded_twice(desk.pool, scheme) if desk.may("analyse") else []
+        rows.append((scheme, counts, sum(item.is_open for item in twice)))
+    return desk.page("schemes", rows=rows)
+
+
+def _onward(desk: Desk, pool: Pool, scheme: str) -> HttpResponse:
+    if unit := coding.next_unit(pool, scheme, desk.user, desk.now):
+        return desk.done("", "code", unit.id)
+    return desk.done("No answer is left for you to code.", "coding", pool=pool.kind)
+
+
+def onward(desk: Desk, scheme: str) -> HttpResponse:
+    return _onward(desk, desk.pool, _scheme(desk, scheme).id)
+
+
+def _item(desk: Desk, id: int, *, own: bool = True) -> coding.Item:
+    units = CodingUnit.objects.filter(pool__study=desk.study).select_related("answer__participant", "pool")
+    stored = get_object_or_404(units.filter(codings__coder=desk.user) if own else units, id=id)
+    return coding.Item(stored, _scheme(desk, stored.scheme))
+
+
+def _values(desk: Desk, entries: Sequence[Entry], prefix: str = "") -> dict[str, float | None]:
+    def number(entry: Entry) -> float | None:
+        try:
+            value = float(
+                desk.request.POST.get(f"{prefix}code-{entry.id}", "0" if entry.kind == "code" and not prefix else "")
+            )
+        except ValueError:
+            return None
+        return value if math.isfinite(value) else None
+
+    return {entry.id: number(entry) for entry in entries}
+
+
+def _beside(item: coding.Item) -> list[Shown]:
+    """What is the same for every condition: the explanation whose parts are marked, or else what all were shown."""
+    if parts := set(item.unit.parts):
+        return [one for top in item.screen.show for one in top.walk() if parts <= set(one.parts)][:1]
+
+    def common(items: Sequence[Shown]) -> list[Shown]:
+        return [one for top in items if top.when == ALWAYS for one in (common(top.inside) if top.button else [top])]
+
+    return common(item.screen.show)
+
+
+def _blind(html: str) -> str:
+    """Text that varies between participants could give their condition away."""
+    return GAP.sub("…", html)
+
+
+def _no_images(name: str) -> str:
+    raise InputError("A coding scheme's instructions cannot hold images.")
+
+
+def unit(desk: Desk, id: int) -> HttpResponse:
+    item = _item(desk, id)
+    pool, entries = item.stored.pool, item.entries
+    own = item.stored.codings.get(coder=desk.user)
+    values = {entry.id: entry.default for entry in entries} | (own.values or {})
+    mistakes: dict[str, str] = {}
+    if desk.is_post:
+        values = _values(desk, entries)
+        if not (mistakes := item.mistakes(values)):
+            coding.code(item.stored, desk.user, values, desk.now)
+            return _onward(desk, pool, item.scheme.id)
+    earlier = Coding.objects.filter(unit__pool=pool, unit__scheme=item.scheme.id, coder=desk.user, id__lt=own.id)
+    return desk.page(
+        "code",
+        422 if mistakes else 200,
+        item=item,
+        prompt=_blind(item.question.prompt),
+        instructions=markdown.to_html(item.scheme.instructions, _no_images),
+        beside=_beside(item),
+        values=values,
+        mistakes=mistakes,
+        letters=dict(zip((entry.id for entry in entries if entry.kind == "code"), _LETTERS, strict=False)),
+        counts=coding.own_progress(pool, item.scheme, desk.user),
+        previous=earlier.filter(values__isnull=False).order_by("id").values_list("unit", flat=True).last(),
+    )
+
+
+def beside(desk: Desk, id: int) -> HttpResponse:
+    item = _item(desk, id, own=not desk.may("analyse"))
+    items = _beside(item)
+    values = {"items": items, "marked": list(item.unit.parts), "styles": styles_of(items), "modalities": modalities()}
+    return HttpResponse(_blind(render_to_string("workbench/beside.html", values)))
+
+
+def settle(desk: Desk, scheme: str) -> HttpResponse:
+    chosen = _scheme(desk, scheme)
+    disputes = [item for item in coding.coded_twice(desk.pool, chosen) if item.disputed]
+    partial = []
+    if desk.is_post:
+        settled = 0
+        for item in disputes:
+            values = _values(desk, item.disputed, f"{item.stored.id}-")
+            if not item.mistakes(values, item.disputed):
+                settled += values != item.stored.settled
+                coding.settle(item, values)
+            elif any(value is not None for value in values.values()):
+                partial.append(item.stored.id)
+        if settled:
+            desk.record("settled", f"{settled:,} of the disagreements in {scheme}")
+        if not partial:
+            return desk.done(f"Settled {settled:,}.", "settle", scheme, pool=desk.pool.kind, all=desk.asked("all"))
+    wanted = disputes if desk.asked("all") else [item for item in disputes if item.is_open]
+    return desk.page(
+        "settle",
+        422 if partial else 200,
+        scheme=chosen,
+        page=desk.paged(wanted, DISPUTES_A_PAGE),
+        settled=sum(not item.is_open for item in disputes),
+        partial=partial,
+        blind=_blind,
+    )
+
+
+def agreement(desk: Desk, scheme: str) -> HttpResponse:
+    chosen, kind = _scheme(desk, scheme), desk.pool.kind
+    twice = {item.stored.answer.participant_id for item in coding.coded_twice(desk.pool, chosen)}
+    pool = {"simulated": kind == Pool.Kind.SIMULATED, "pilot": kind == Pool.Kind.PILOT}
+    with open_dataset(desk.study.slug, only=list(twice), **pool) as dataset:  # type: ignore[arg-type]
+        names = [column.name for column in dataset.tables["codes"].columns]
+        rows = (dict(zip(names, row, strict=True)) for row in dataset.tables["codes"].rows())
+        doubled = [row for row in rows if row["scheme"] == scheme and row["value_b"] is not None]
+    usernames = dict(Coding.objects.filter(unit__pool=desk.pool).values_list("coder", "coder__username").distinct())
+    return desk.page(
+        "agreement",
+        scheme=chosen,
+        found=workshop.call(building.agreement, doubled) if doubled else None,
+        labels={entry.id: entry.label for entry in chosen.own},
+        coders={number: usernames.get(user) for user, number in coder_numbers(desk.study).items()},
+    )
