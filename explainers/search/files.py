@@ -15,7 +15,9 @@ MOST_BYTES = 20_000_000
 MOST_ROWS = 1000
 LEAF, TRANSITION, RANKING = "leaf_evaluation", "transition", "action_ranking"
 
-S, A, M = TypeVar("S"), TypeVar("A"), TypeVar("M", bound=BaseModel)
+S = TypeVar("S")
+A = TypeVar("A")
+M = TypeVar("M", bound=BaseModel)
 Chance = Annotated[float, Field(ge=0, le=1)]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Values = Annotated[dict[Name, Name | bool | int | float], Field(min_length=1, max_length=40)]

@@ -1,7 +1,7 @@
 """Makes the material of a fault-finding study: a game that the agent loses, two of its trees, and their ten bugs."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 from typing import Any
 
@@ -109,7 +109,7 @@ def _from_game(networks: Networks, seed: int) -> Harvest | None:
             if found := repaired(networks, own):
                 sound, names = found
                 faults = checker.faults(own)
-                yield sound, [checker.Fault(**vars(fault) | {"node": names[fault.node]}) for fault in faults]
+                yield sound, [replace(fault, node=names[fault.node]) for fault in faults]
 
     note = f"The agent against itself, after {matches.OPENING_ROUNDS} random rounds, with seed {seed}."
     files: dict[str, Any] = {"game.json": game_of(actions, note)}

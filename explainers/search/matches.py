@@ -42,7 +42,8 @@ class Games:
 
 
 def play(first: Player, second: Player, states: np.ndarray, rounds: int = rules.ROUNDS) -> Games:
-    history, moves, lengths = [states], [], np.zeros(len(states), int)
+    history, lengths = [states], np.zeros(len(states), int)
+    moves: list[np.ndarray] = []
     while len(moves) < rounds and (going := game.endings(states) < 0).any():
         now, actions = states[going], np.zeros((len(states), 2), int)
         actions[going, 0], actions[going, 1] = first(now), second(game.turned(now))

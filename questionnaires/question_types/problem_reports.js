@@ -82,6 +82,7 @@ export function mount(root, host) {
       const used = new Set(reports.map((report) => report.texts[field.dataset.field]).filter(Boolean));
       field.list.replaceChildren(...[...used].map((value) => element("option", { value })));
     }
+    picker.value = "";
     kept.value = JSON.stringify(draft);
     kept.dispatchEvent(new Event("input", { bubbles: true }));
   }

@@ -9,7 +9,7 @@ from analysis.analyses._wording import amount, bounded, fixed, interval, p_cell,
 from analysis.report.design import counted
 from analysis.report.document import Chapter
 from analysis.report.sections import Section
-from analysis.results import ProfilePlot, Result, ResultTable, Symbol
+from analysis.results import ProfilePlot, Result, ResultTable, Symbol, Text
 from analysis.statistics.multilabel import Report, points, scores
 
 if TYPE_CHECKING:
@@ -62,8 +62,8 @@ class BugFinding(Section):
         reports, bugs = (frame_of(study.dataset.tables[name]) for name in ("reports", "bugs"))
         results, questions = [], list(dict.fromkeys(reports["question"]))
         for id in questions:
-            own = [frame[frame["question"] == id] for frame in (reports, bugs)]
-            found = list(_Question(study, id, *own, self.groups).results())
+            filed, keyed = (frame[frame["question"] == id] for frame in (reports, bugs))
+            found = list(_Question(study, id, filed, keyed, self.groups).results())
             results += [replace(one, title=f"{id}: {one.title}") for one in found] if len(questions) > 1 else found
         introduction = (
             "A report earns 1 for marking where a bug is, and 0, 0.5 or 1 for describing it. Each counts once a "
@@ -108,8 +108,9 @@ class _Question:
             entry = {"compare": name, "by": self.study.by, "test": "student_or_welch"}
             if not self.study.is_asked_for(entry):
                 found = self.study.explore(entry | {"groups": self.groups})
-                # The overview has their descriptives, so those for one type of bug need no figure.
-                yield from found if name in names[:3] else (replace(one, plots=(), tables=()) for one in found)
+                # The overview has their descriptives, so those for one type of bug need only the test and Levene's.
+                brief = (replace(one, plots=(), tables=(), checks=one.checks[-1:]) for one in found)
+                yield from found if name in names[:3] else brief
         if len(self.bugs):
             yield self._by_bug()
         yield from self._labels()
@@ -123,7 +124,10 @@ class _Question:
 
         cells = [[label, *(cell(row["groups"][group]) for group in self.groups)] for label, row in rows.items()]
         sizes = next(iter(rows.values()))["groups"]
-        header = ["Measure", *([f"{group} (", Symbol("n"), f" = {sizes[group]['n']})"] for group in self.groups)]
+        header: list[Text] = [
+            "Measure",
+            *([f"{group} (", Symbol("n"), f" = {sizes[group]['n']})"] for group in self.groups),
+        ]
         table = ResultTable("Reports and scores by condition", header, cells, [Symbol("M"), " (", Symbol("SD"), ")."])
         certainties = {name.replace("_", " "): int(n) for name, n in filed["certainty"].value_counts().items()}
         among = f": {series(f'{count:,} “{name}”' for name, count in certainties.items())}" * bool(certainties)
@@ -149,7 +153,8 @@ class _Question:
         numbers: dict[str, Any] = {}
         first, *others = self.groups
         for bug, kind in zip(self.bugs["bug"], self.bugs["type"], strict=True):
-            labels, groups, ratios = [(bug, aspect) for aspect in self.aspects], {}, {}
+            labels, ratios = [(bug, aspect) for aspect in self.aspects], {}
+            groups: dict[str, Any] = {}
             for group, people in self.given[bug].items():
                 own = [self.reports[person] for person in people]
                 groups[group] = {
@@ -227,7 +232,7 @@ class _Question:
         for name, found in numbers.items():
             figures = [bounded(found["r"]), interval(found["low"], found["high"], bounded), p_cell(found["p"])]
             rows.append([name, f"{found['labels']:,}", *figures, p_cell(found["p_holm"])])
-        header = ["Category", "Labels", [Symbol("r")], "95% CI", [Symbol("p")], [Symbol("p", "Holm")]]
+        header: list[Text] = ["Category", "Labels", [Symbol("r")], "95% CI", [Symbol("p")], [Symbol("p", "Holm")]]
         note = (
             f"Pearson's correlation of a participant's number of such labels with their {score.label.lower()}, among "
             f"the {counted(len(people), 'participant')} in {series(dict.fromkeys(offered))}. A label can be in several "
@@ -255,7 +260,7 @@ def _odds_table(numbers: dict[str, Any], first: str, other: str) -> ResultTable:
         who = [f"{found['groups'][group]['found']} of {found['groups'][group]['n']}" for group in (first, other)]
         tests = [p_cell(ratio["p"]), p_cell(ratio["p_holm"])]
         rows.append([bug, *who, fixed(ratio["odds_ratio"]), interval(ratio["low"], ratio["high"]), *tests])
-    header = ["Bug", first, other, "Odds ratio", "95% CI", [Symbol("p")], [Symbol("p", "Holm")]]
+    header: list[Text] = ["Bug", first, other, "Odds ratio", "95% CI", [Symbol("p")], [Symbol("p", "Holm")]]
     note = (
         "Found: any credit for the bug. The sample odds ratio with Woolf's interval, and Fisher's exact test. "
         "—: undefined, since in a group everyone or nobody found it."

@@ -1,0 +1,281 @@
+"""Filing, locking, scoring and reporting, on the real services."""
+
+import itertools
+import json
+import re
+import shutil
+
+import pytest
+from django.contrib.auth.models import User
+from django.core.management import call_command
+from django.utils import timezone
+from scipy import stats
+
+from analysis.report.compose import compose
+from studyplatform.models import Pool
+from studyplatform.services import coding
+from studyplatform.services.dataset import open_dataset
+from studyplatform.services.simulation import Behaviour, simulate
+from tests.support.studies import mistakes, publish, rows
+from tests.support.visitor import Visitor
+
+pytestmark = pytest.mark.django_db
+
+STUDY = """
+factors: {group: [guided, free]}
+flow:
+  - {id: consent, kind: consent, text: Take part?}
+  - id: look
+    kind: page
+    min_seconds: 5
+    max_seconds: 60
+    questions:
+      - id: found
+        type: problem_reports
+        prompt: Report problems.
+        parts: [{id: a1, label: A1, row: A}, {id: a2, label: A2, row: A}, {id: b1, label: B1, row: B}, {id: top, label: Top}]
+        most_parts: 2
+        row_by_row: {when: {group: guided}}
+        fields:
+          - {value: what}
+          - {value: why, label: Why so?, when: {group: guided}}
+          - {value: tag, label: Your tag, kind: label, required: false, when: {group: guided}}
+        key: [{id: X, type: model, parts: [a1]}, {id: Y, type: value, parts: [b1]}]
+  - {id: last, kind: page, text: Thanks.}
+coding:
+  - {id: faults, questions: [found], double: 0}
+  - {id: tags, questions: [found], field: label, double: 0, codes: [{id: maths, label: Counting}]}
+"""
+_ids = itertools.count()
+
+
+class Reviewer(Visitor):
+    def __init__(self, slug="test"):
+        super().__init__(slug)
+        self.go_on(consent="yes")
+
+    @property
+    def guided(self):
+        return bool(self.soup.select("[data-start]"))
+
+    def ask(self, **request):
+        item = self.soup.select_one("[data-item^=question]")["data-item"]
+        answer = self.call("actions", {"id": str(next(_ids)), "step": self.step, "item": item, "request": request})
+        return answer.status_code == 200 or answer.json()["notice"]
+
+    def file(self, *parts, name=None, certainty="definitely", **texts):
+        usual = {one["data-field"]: "Odd." for one in self.soup.select("textarea[data-field]")}
+        return self.ask(do="file", name=name or str(next(_ids)), parts=parts, certainty=certainty, texts=usual | texts)
+
+
+def pair(slug="test"):
+    return sorted((Reviewer(slug), Reviewer(slug)), key=lambda one: not one.guided)
+
+
+def test_the_server_keeps_the_order_of_rows_and_locks_them(wait):
+    publish(STUDY)
+    guided, free = pair()
+    assert "choose a row" in guided.file("a1")
+    assert guided.ask(do="start", row="B") is True and guided.file("b1", "top", name="first") is True
+    assert (
+        guided.file("a1")
+        == guided.ask(do="start", row="A")
+        == guided.ask(do="finish", row="A")
+        == "Please finish B first."
+    )
+    assert guided.file("b1", name="first", what="Revised.") is True
+    assert guided.ask(do="finish", row="B") is guided.ask(do="start", row="A") is True
+    locked = "B is finished, and can no longer be changed."
+    assert guided.file("b1") == guided.file("a1", name="first") == guided.ask(do="start", row="B") == locked
+    assert free.file("b1") is free.file("a1", "b1") is True and free.ask(do="start", row="A") is not True
+    assert not re.search("Why so|Your tag|guided", "".join(free.received))
+
+    assert guided.post().status == 422
+    wait(5)
+    guided.go_on()
+    [person] = [row for row in rows() if row["group"] == "guided"]
+    assert json.loads(person["found"]) == [
+        {"parts": ["b1"], "certainty": "definitely", "texts": {"what": "Revised.", "why": "Odd."}}
+    ]
+
+
+def test_a_faulty_report_is_refused_and_changes_nothing(wait):
+    publish(STUDY)
+    _, free = pair()
+    refusals = [
+        free.file(),
+        free.file("a1", "a2", "b1"),
+        free.file("a1", what=" "),
+        free.file("a1", what="x" * 2001),
+        free.file("a1", certainty=""),
+        free.file("zz"),
+        free.file("a1", why="Not asked of this group."),
+        free.ask(do="erase"),
+        free.ask(do="file", parts="a1"),
+    ]
+    causes = [
+        "mark where",
+        "up to 2 parts",
+        "What is the problem",
+        "2000 characters",
+        "whether it is",
+        *["not be saved"] * 4,
+    ]
+    assert [cause in refusal for cause, refusal in zip(causes, refusals, strict=True)] == [True] * 9
+    assert free.reload().soup.select_one("[data-item^=question]")["data-state"] == "null"
+
+
+def test_reports_outlast_a_reload_and_the_time_limit(wait):
+    publish(STUDY)
+    _, free = pair()
+    free.file("a1", what='Two\nlines, "quoted" 🙂 </div>')
+    state = json.loads(free.reload().soup.select_one("[data-item^=question]")["data-state"])
+    assert [report["texts"] for report in state["reports"]] == [{"what": 'Two\nlines, "quoted" 🙂 </div>'}]
+    wait(70)
+    assert "out of date" in free.file("b1")
+    assert free.reload().step == "last"
+    [person] = [row for row in rows() if row["group"] == "free"]
+    assert (person["found_count"], person["found_location_recall"]) == (1, 0.5)
+
+
+def test_changing_the_key_changes_no_response(examples, tmp_path, wait):
+    def responses(key):
+        (folder / "key.json").write_text(json.dumps(key))
+        publish(folder)
+        seen = {}
+        for _ in range(2):
+            person = Reviewer("aar-ai")
+            person.go_on(strategy_hours="over_100", ai_course="no")
+            while person.step:
+                if person.step.endswith("locate"):
+                    group = person.guided
+                    for bug in (bug for one in original["decisions"] for bug in one["bugs"]):
+                        person.ask(do="start", row=f"Row {bug['parts'][0].partition('.')[0][:-1]}")
+                        person.file(bug["parts"][0], name=bug["id"])
+                    wait(600)
+                person.go_on()
+            # The first page's ticket and the last page's number differ for everyone, as the address does.
+            seen[group] = [text.replace(person.token, "") for text in person.received[1:-1]]
+        return seen
+
+    folder = shutil.copytree(examples / "aar-ai", tmp_path / "study")
+    original, changed = (json.loads((folder / "key.json").read_text()) for _ in range(2))
+    for decision in changed["decisions"]:
+        decision["bugs"] = [bug | {"parts": ["1.actions"], "description": "Other."} for bug in decision["bugs"][:2]]
+    before = responses(original)
+    assert before == responses(changed) and len(before) == 2
+    assert all('"reports": [{' in "".join(texts) for texts in before.values())
+
+
+def code_all(scheme, values):
+    pool = Pool.objects.get(kind=Pool.Kind.LIVE)
+    user, texts = User.objects.get_or_create(username="coder")[0], []
+    while unit := coding.next_unit(pool, scheme, user, timezone.now()):
+        texts.append(coding.Item(unit, coding.scheme_of(pool.study, scheme)).unit.text)
+        coding.code(unit, user, values(texts[-1]), timezone.now())
+        yield texts[-1]
+
+
+def chapter():
+    with open_dataset("test") as dataset:
+        document, numbers = compose(dataset)
+    [section] = [one for one in numbers["sections"] if one["section"] == "bug_finding"]
+    return document.warnings, {result["title"]: result["numbers"] for result in section["results"]}
+
+
+def test_from_reports_through_coding_to_the_statistics(wait, tmp_path, capsys):
+    publish(STUDY)
+    # Each report: its part, and words that tell the test's coder what to give.
+    plans = {
+        True: [[("a1", "full"), ("a1", "half"), ("b1", "half")], [("a2", "moved")], [("a2", "none"), ("b1", "full")]],
+        False: [[("a1", "none"), ("a2", "none")], [], [("top", "none")]],
+    }
+    for index in range(3):
+        for person in pair():
+            for part, text in plans[person.guided][index]:
+                if person.guided and person.ask(do="start", row=part[0].upper()) is not True:
+                    assert person.ask(do="finish", row="A") is person.ask(do="start", row="B") is True
+                tag = {"tag": "sums" if text in ("full", "half") else "misc"} if person.guided else {}
+                assert person.file(part, what=f"{text}\n{part}", **tag) is True
+            assert person.file("top" if person.guided else "b1", certainty="never_mind") is True
+            wait(5)
+            person.finish()
+
+    def column(name):
+        return {group: [row[name] for row in rows() if row["group"] == group] for group in ("guided", "free")}
+
+    def grades(text):
+        how, part = text.split()[:2]
+        bug = "Y" if part == "b1" else "X"
+        return {f"{bug}_describe": {"none": 0, "half": 0.5}.get(how, 1)} | ({"X_select": 1} if how == "moved" else {})
+
+    assert column("found_total") == {"guided": [3, 1, 2], "free": [2, 0, 1]}
+    assert column("found_location_recall") == {"guided": [1, 0, 0.5], "free": [0.5, 0, 0]}
+    coder = code_all("faults", grades)
+    seen = list(itertools.islice(coder, 8))
+    # One report is left, so nobody has a recall yet.
+    warnings, results = chapter()
+    assert "location alone" in warnings[-1] and "Location recall by group" in results
+    assert column("found_recall") == {"guided": [None] * 3, "free": [None] * 3}
+    seen += coder
+    assert len(seen) == 9 and "full a1 Odd." in seen and not re.search("sums|misc|\n", "".join(seen))
+
+    recall = {"guided": [3.5 / 4, 2 / 4, 2 / 4], "free": [1 / 4, 0, 0]}
+    assert column("found_recall") == recall
+    assert column("found_precision") == {"guided": [3.5 / 6, 1, 2 / 4], "free": [1 / 4, 0, 0]}
+    assert column("found_precision_value") == {"guided": [1.5 / 2, 0, 2 / 4], "free": [0, 0, 0]}
+    assert sorted(code_all("tags", lambda text: {"maths": int(text == "sums")})) == ["misc"] * 2 + ["sums"] * 4
+    warnings, results = chapter()
+    [tested] = results["Recall by group"]["pairs"]
+    assert not warnings and tested["test"] == "student"
+    assert (tested["t"], tested["p"]) == pytest.approx(tuple(stats.ttest_ind(*recall.values())))
+    bugs = results["Each bug"]
+    # X: two of three against one of three. Y: nobody in one group, so there is no ratio.
+    assert [bugs[bug]["odds_ratios"]["free"]["odds_ratio"] for bug in "XY"] == [pytest.approx(4), None]
+    assert bugs["X"]["groups"]["guided"] == {"n": 3, "found": 2, "reports": 4, "recall": 4 / 6, "precision": 4 / 8}
+    assert results["Labels"]["Counting"]["r"] == pytest.approx(stats.pearsonr([3, 0, 1], [3.5, 2, 2]).statistic)
+
+    call_command("export", "test", "--format", "csv", "--out", tmp_path)
+    capsys.readouterr()
+    call_command("score-reports", tmp_path / "reports.csv", "--json")
+    assert json.loads(capsys.readouterr().out)["participants"] == {
+        str(row["participant"]): {
+            key: row[f"found_{name}"]
+            for key, name in zip(("reports", "recall", "precision"), ("total", "recall", "precision"), strict=True)
+        }
+        for row in rows()
+    }
+
+
+def test_a_study_can_count_never_mind(wait):
+    publish(STUDY.replace("most_parts: 2", "count_never_mind: true"))
+    _, free = pair()
+    free.file("a1", certainty="never_mind")
+    wait(5)
+    free.finish()
+    assert [(row["found_total"], row["found_location_recall"]) for row in rows() if row["group"] == "free"] == [
+        (1, 0.5)
+    ]
+
+
+def test_any_modality_with_parts_can_be_marked_but_only_where_it_is_shown(examples):
+    study = """
+    factors: {group: [dashboard, tree]}
+    flow:
+      - {id: consent, kind: consent, text: Take part?}
+      - id: look
+        kind: page
+        show:
+          - {modality: dine, asset: trace.json, when: {group: dashboard}}
+          - {modality: search_tree, asset: tree.json, when: {group: tree}}
+        questions: [{id: found, type: problem_reports, prompt: Report., row_by_row: true, key: [{id: X, parts: [PART]}]}]
+    """
+    files = {"trace.json": "xrl-dine/trace.json", "tree.json": "aar-ai/practice.tree.json"}
+    files = {name: (examples / path).read_bytes() for name, path in files.items()}
+    [(_, message)] = mistakes(study, files)
+    assert "X lies in 'PART', which is not shown here" in message
+    version = publish(study.replace("PART", "1A.state"), files)
+    offered = [{one["value"] for one in person.soup.select(".reporting option")} for person in (Reviewer(), Reviewer())]
+    assert offered[0] & offered[1] == {""} and min(map(len, offered)) > 3
+    assert {one.status for one in simulate(version.study, 6, 1, Behaviour(), timezone.now())} == {"completed"}
+    assert {row["condition"] for row in rows("reports", simulated=True) if row["report"]} == {"dashboard", "tree"}
