@@ -3,10 +3,8 @@
 import json
 import re
 
-import pytest
-
 from tests.browser.dine_reader import Dashboard
-from tests.support.browser import current, overflows, submit
+from tests.support.browser import overflows, submit
 
 STEPS = range(1, 22)
 

@@ -12,7 +12,7 @@ from explainers.dine.trace import read_trace
 from tests.support.studies import publish, rows
 from tests.support.visitor import Visitor
 
-RECORD = ["--steps", "600", "--seed", "1", "--env-options", '{"rates": [40, 376]}']
+RECORD = ["--steps", "600", "--seed", "7", "--env-options", '{"rates": [40, 376]}']
 
 
 def take(visitor):
