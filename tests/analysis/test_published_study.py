@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from studyplatform.services.publishing import find_study
 from tests.analysis.made_up import needs_r
 from tests.analysis.report.test_commands import run
 from tests.support.studies import publish
@@ -52,8 +53,11 @@ def test_the_report_finds_a_planted_effect(simulated, tmp_path):
     groups = (completed["efficiency"][completed["group"] == name] for name in ("treatment", "control"))
     assert planted["u1"] == stats.mannwhitneyu(*groups).statistic
 
-    run("report", "test", "--out", tmp_path / "report.json")
-    assert json.loads((tmp_path / "report.json").read_text())["participants"]["enrolled"] == 0
+    run("report", "test", "--pilot", "--out", tmp_path / "report.json")
+    pilot = json.loads((tmp_path / "report.json").read_text())
+    assert (pilot["title"], pilot["participants"]["enrolled"], pilot["planned"]) == ("Pilot: A test", 0, [])
+    logged = find_study("test").audit.filter(action="exported").order_by("id").values_list("subject", "note")
+    assert list(logged) == [("the report", "simulated"), ("csv", "simulated"), ("the report", "pilot")]
 
 
 @needs_r

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
+from django.utils import timezone
 
 from analysis.dataset import Cell, Table
 from analysis.exports import exports
@@ -35,22 +36,28 @@ class Command(PlatformCommand):
         parser.add_argument("slug", metavar="SLUG")
         parser.add_argument("--format", required=True, type=str.lower, choices=sorted(exports()))
         parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="made if it is missing")
-        parser.add_argument("--simulated", action="store_true", help="the simulated participants, and no others")
+        pool = parser.add_mutually_exclusive_group()
+        pool.add_argument("--simulated", action="store_true", help="the simulated participants, and no others")
+        pool.add_argument("--pilot", action="store_true", help="the pilot's participants, and no others")
         parser.add_argument("--versions", type=_versions, metavar="1,2", help="only those who took these versions")
         privacy = parser.add_mutually_exclusive_group()
         privacy.add_argument("--panel-ids", action="store_true", help="add the ids that the recruitment panel gave")
         privacy.add_argument("--shareable", action="store_true", help="leave out free text, panel ids and clock times")
 
     def handle(self, *args: Any, slug: str, out: Path, **options: Any) -> None:
+        from studyplatform.services import audit
         from studyplatform.services.dataset import open_dataset
+        from studyplatform.services.publishing import find_study
 
         if out.exists() and not out.is_dir():
             raise InputError(f"{out}: --out must be a folder, and this is a file.")
         export = exports()[options["format"]](shareable=options["shareable"])
-        chosen = {name: options[name] for name in ("simulated", "versions", "panel_ids")}
+        chosen = {name: options[name] for name in ("simulated", "pilot", "versions", "panel_ids")}
         with open_dataset(slug, **chosen) as dataset:
             tables = {name: _with_progress(table) for name, table in dataset.tables.items()}
             paths = export.write(replace(dataset, tables=tables), out)
+        flags = [name.replace("_", " ") for name in ("simulated", "pilot", "panel_ids", "shareable") if options[name]]
+        audit.record(find_study(slug), None, "exported", options["format"], timezone.now(), ", ".join(flags))
         for path in paths:
             self.stdout.write(str(path))
         for note in export.notes:

@@ -2,6 +2,7 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
+from django.utils import timezone
 
 from studyplatform.management.base import PlatformCommand, whole_number
 
@@ -15,7 +16,9 @@ class Command(PlatformCommand):
         parser.add_argument(
             "--figures", type=Path, metavar="DIR", help="also write figures (SVG, PDF) and tables (LaTeX)"
         )
-        parser.add_argument("--simulated", action="store_true", help="report on the simulated participants alone")
+        pool = parser.add_mutually_exclusive_group()
+        pool.add_argument("--simulated", action="store_true", help="report on the simulated participants alone")
+        pool.add_argument("--pilot", action="store_true", help="report on the pilot's participants alone")
         parser.add_argument(
             "--versions", type=_versions, metavar="1,2", help="only these versions (default: all, pooled)"
         )
@@ -23,11 +26,15 @@ class Command(PlatformCommand):
     def handle(self, *args: Any, slug: str, out: Path, figures: Path | None, **options: Any) -> None:
         from analysis.report import ENDINGS, write_report
         from analysis.report.formats import check_target
+        from studyplatform.services import audit
         from studyplatform.services.dataset import open_dataset
+        from studyplatform.services.publishing import find_study
 
         check_target(out, ENDINGS)
-        with open_dataset(slug, simulated=options["simulated"], versions=options["versions"]) as dataset:
+        with open_dataset(slug, **{name: options[name] for name in ("simulated", "pilot", "versions")}) as dataset:
             warnings = write_report(dataset, out, figures)
+        flags = [name for name in ("simulated", "pilot") if options[name]]
+        audit.record(find_study(slug), None, "exported", "the report", timezone.now(), ", ".join(flags))
         for warning in warnings:
             self.stderr.write(f"Warning: {warning}")
         self.stdout.write(f"Wrote {out}" + (f", and its figures and tables in {figures}." if figures else "."))
