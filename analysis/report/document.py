@@ -14,7 +14,7 @@ class Chapter:
     title: str
     # A result without a title runs on under the chapter's heading.
     results: Sequence[Result]
-    status: Literal["", "Planned", "Exploratory"] = ""
+    status: Literal["", "Planned", "Exploratory", "Sensitivity"] = ""
     introduction: Sequence[Text] = ()
     # What the chapter adds to the top level of the JSON.
     json: Mapping[str, Any] = field(default_factory=dict)

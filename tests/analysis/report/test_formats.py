@@ -62,7 +62,9 @@ def report(tmp_path_factory):
 def pdf_text(path, *options):
     if not shutil.which("pdftotext"):
         pytest.skip("pdftotext is missing: `apt-get install poppler-utils`")
-    return subprocess.run(["pdftotext", *options, path, "-"], capture_output=True, text=True, check=True).stdout
+    done = subprocess.run(["pdftotext", *options, path, "-"], capture_output=True, check=True)
+    # poppler prints an emoji in the title as two halves, which is not UTF-8.
+    return done.stdout.decode(errors="replace")
 
 
 def test_the_html_is_self_contained_and_its_text_stays_text(report):
