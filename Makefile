@@ -26,6 +26,6 @@ $(BIN)/pip:
 	$(PIP) -r requirements.txt -e .
 	touch $@
 
-.venv/installed-dev: .venv/installed requirements-dev.txt requirements-train.txt
+.venv/installed-dev: .venv/installed requirements-dev.txt requirements-s3.txt requirements-train.txt
 	$(PIP) -r requirements-dev.txt -r requirements-train.txt
 	touch $@

@@ -1,11 +1,13 @@
 """Makes a new data folder usable, and brings an older one up to date."""
 
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
-from django.db import OperationalError, connection
+from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
@@ -19,7 +21,7 @@ def prepare() -> None:
             _migrate()
     except OSError as error:
         raise ImproperlyConfigured(f"{settings.HOME}: cannot keep data here: {error.strerror}") from None
-    except OperationalError as error:
+    except DatabaseError as error:
         raise ImproperlyConfigured(f"Cannot use the database: {error}") from None
 
 
@@ -35,5 +37,23 @@ def _make_secret_key() -> None:
 
 def _migrate() -> None:
     executor = MigrationExecutor(connection)
+    if any(
+        app == "studyplatform" for app, _ in executor.loader.applied_migrations.keys() - executor.loader.graph.nodes
+    ):
+        raise ImproperlyConfigured("A later release has upgraded this database. Install that release to use it.")
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        call_command("migrate", verbosity=0, interactive=False)
+        with _one_node_at_a_time():
+            call_command("migrate", verbosity=0, interactive=False)
+
+
+@contextmanager
+def _one_node_at_a_time() -> Iterator[None]:
+    if connection.vendor == "sqlite":
+        yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(hashtext('studyplatform'))")
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock_all()")

@@ -1,5 +1,7 @@
 """Every setting comes from the environment; docs/running.md lists the variables."""
 
+import re
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -14,18 +16,28 @@ HOME = Path(env.str("STUDYPLATFORM_HOME", "") or "studyplatform-data").resolve()
 SECRET_KEY_FILE = HOME / "secret-key"
 SECRET_KEY_GIVEN = env.str("STUDYPLATFORM_SECRET_KEY", "")
 SECRET_KEY = SECRET_KEY_GIVEN or (SECRET_KEY_FILE.read_text() if SECRET_KEY_FILE.is_file() else "")
+if 0 < len(SECRET_KEY_GIVEN) < 50:
+    raise ImproperlyConfigured("STUDYPLATFORM_SECRET_KEY needs 50 random characters or more.")
 RATE_LIMITS = env.str("STUDYPLATFORM_RATE_LIMITS", "on").lower() != "off"
 
 PUBLIC_URL = env.str("STUDYPLATFORM_URL", "").rstrip("/")
 ALLOWED_HOSTS = [urlsplit(PUBLIC_URL).hostname or "", "localhost", "127.0.0.1", "[::1]"] if PUBLIC_URL else ["*"]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+if PUBLIC_URL and not re.fullmatch(r"https?://[^/\s?#]+", PUBLIC_URL):
+    raise ImproperlyConfigured("STUDYPLATFORM_URL must be an address without a path, such as https://study.example.org")
+if PUBLIC_URL.startswith("https:"):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_HSTS_SECONDS, SECURE_HSTS_INCLUDE_SUBDOMAINS, SECURE_HSTS_PRELOAD = 31_536_000, True, True
+    SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "__Host-sessionid", "__Host-csrftoken"
+SESSION_COOKIE_AGE = 12 * 3600
 
 DATABASES: dict[str, dict[str, Any]]
 if url := env.str("DATABASE_URL", ""):
     if urlsplit(url).scheme not in ("postgres", "postgresql"):
         raise ImproperlyConfigured("DATABASE_URL must start with postgresql://. Leave it out to use SQLite.")
     DATABASES = {"default": env.db_url_config(url)}
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
 else:
     DATABASES = {
         "default": {
@@ -52,10 +64,15 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.staticfiles",
     "axes",
+    "django_otp",
+    "django_otp.plugins.otp_static",
+    "django_otp.plugins.otp_totp",
     "django_tasks",
     "django_tasks_db",
 ]
 MIDDLEWARE = [
+    "studyplatform.middleware.behind_proxy",
+    "studyplatform.middleware.compressed",
     "studyplatform.participant.middleware.participant_pages",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -106,7 +123,8 @@ FILE_UPLOAD_HANDLERS = [
     "django.core.files.uploadhandler.MemoryFileUploadHandler",
     "django.core.files.uploadhandler.TemporaryFileUploadHandler",
 ]
-X_FRAME_OPTIONS = "SAMEORIGIN"
+# Browsers follow the frame-ancestors above instead, so the admin can frame its own previews.
+X_FRAME_OPTIONS = "DENY"
 
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
 AUTH_PASSWORD_VALIDATORS = [
@@ -118,9 +136,25 @@ AXES_COOLOFF_TIME = 0.25
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_RESET_ON_SUCCESS = True
 AXES_LOCKOUT_TEMPLATE = "workbench/locked.html"
+OTP_TOTP_ISSUER = "studyplatform"
 LOGIN_URL = "admin:login"
 LOGIN_REDIRECT_URL = "admin:index"
 LOGOUT_REDIRECT_URL = "admin:login"
+
+REST_FRAMEWORK = {
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_METADATA_CLASS": None,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "studyplatform",
+    "DESCRIPTION": "Studies, their data and their reports. A token can do what its researcher can do in the admin.",
+    "VERSION": "1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "POSTPROCESSING_HOOKS": [],
+}
 
 STATIC_URL = "/static/"
 STATICFILES_FINDERS = [
@@ -130,6 +164,15 @@ STATICFILES_FINDERS = [
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_IMMUTABLE_FILE_TEST = r"^/static/v[0-9a-f]{10}/"
 MEDIA_ROOT = HOME / "files"
+if bucket := env.str("STUDYPLATFORM_S3_BUCKET", ""):
+    if not find_spec("storages"):
+        raise ImproperlyConfigured("STUDYPLATFORM_S3_BUCKET needs the extra `s3`: pip install -r requirements-s3.txt")
+    # boto3 takes the endpoint, the region and the keys from its own variables.
+    _s3 = {"bucket_name": bucket, "max_memory_size": 5_000_000}
+    STORAGES = {
+        "default": {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": _s3},
+        "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+    }
 TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend"}}
 
 TIME_ZONE = "UTC"

@@ -5,12 +5,13 @@ import re
 from django.core.files.storage import default_storage
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.views.decorators.http import require_safe
-from whitenoise.responders import SlicedFile
 
 from studyplatform.models import Asset, Study
 from studyplatform.protocol.assets import MEDIA_TYPES
 from studyplatform.services.publishing import asset_path
 
+# A reply that is handed over whole frees its thread at once. A player asks for the next piece when it needs it.
+PIECE_BYTES = 4_000_000
 _HEADERS = {
     "Accept-Ranges": "bytes",
     # The address is the content's hash.
@@ -50,12 +51,22 @@ def ranged(request: HttpRequest, path: str, size: int, media_type: str) -> HttpR
         last = min(last, int(asked[2])) if asked[1] and asked[2] else last
         if first > last:
             return HttpResponse(status=416, headers={"Content-Range": f"bytes */{size}"})
+        last = min(last, first + PIECE_BYTES - 1)
         headers["Content-Range"] = f"bytes {first}-{last}/{size}"
-    content = SlicedFile(default_storage.open(path), first, last)
-    response = FileResponse(content, status=206 if asked else 200, content_type=media_type, headers=headers)
+    if last - first < PIECE_BYTES:
+        return HttpResponse(_piece(path, first, last), media_type, 206 if asked else 200, headers=headers)
+    response = FileResponse(default_storage.open(path), content_type=media_type, headers=headers)
     response.block_size = 1 << 16
-    response["Content-Length"] = last - first + 1
     return response
+
+
+def _piece(path: str, first: int, last: int) -> bytes:
+    with default_storage.open(path) as file:
+        if hasattr(file, "obj"):
+            # Reading an S3 file would fetch all of it.
+            return file.obj.get(Range=f"bytes={first}-{last}")["Body"].read()
+        file.seek(first)
+        return file.read(last - first + 1)
 
 
 @require_safe

@@ -1,17 +1,19 @@
 """Answers participants' requests before the admin's sessions, logins and CSRF check, none of which they use."""
 
 import logging
-from collections.abc import Callable
+import threading
+from contextlib import nullcontext
 
+from django.conf import settings
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent
 from django.db import DatabaseError, InterfaceError, connection
-from django.http import Http404, HttpRequest, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponseBase, UnreadablePostError
 from django.urls import resolve
 
+from studyplatform.middleware import View
 from studyplatform.models import Participant
 from studyplatform.participant.pages import notice
 
-View = Callable[[HttpRequest], HttpResponseBase]
 _PATHS = ("/p/", "/s/", "/media/", "/health")
 _HEADERS = {
     # Panels may show a study in a frame, so there is no frame-ancestors.
@@ -22,6 +24,9 @@ _HEADERS = {
     "X-Robots-Tag": "noindex",
     "Cache-Control": "no-store",
 }
+# SQLite has one writer at a time. Taking turns here is quicker than its own polling, and keeps a worker's other
+# threads from holding up the one that has the database.
+_turn = threading.Lock()
 logger = logging.getLogger(__name__)
 
 
@@ -30,6 +35,8 @@ def participant_pages(get_response: View) -> View:
         if not request.path_info.startswith(_PATHS):
             return get_response(request)
         response = _answer(request)
+        if settings.SECURE_HSTS_SECONDS:
+            response["Strict-Transport-Security"] = f"max-age={settings.SECURE_HSTS_SECONDS}; includeSubDomains"
         for name, value in _HEADERS.items():
             response.headers.setdefault(name, value)
         if not response.streaming:
@@ -42,10 +49,15 @@ def participant_pages(get_response: View) -> View:
 def _answer(request: HttpRequest) -> HttpResponseBase:
     try:
         match = resolve(request.path_info, "studyplatform.participant.urls")
-        return match.func(request, **match.kwargs)
+        if request.method == "POST":
+            # Refuses an upload too, which Django would take at any size. A slow sender is waited for out of turn.
+            len(request.body)
+        writes = request.method == "POST" or request.path_info.startswith("/p/")
+        with _turn if writes and connection.vendor == "sqlite" else nullcontext():
+            return match.func(request, **match.kwargs)
     except (Http404, Participant.DoesNotExist):
         return notice(request, "missing", 404)
-    except (RequestDataTooBig, TooManyFieldsSent):
+    except (RequestDataTooBig, TooManyFieldsSent, UnreadablePostError):
         return notice(request, "too_large", 413)
     except (DatabaseError, InterfaceError):
         logger.exception("The database refused a participant's request")

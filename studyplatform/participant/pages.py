@@ -12,7 +12,7 @@ from markupsafe import escape
 
 from explainers.modalities import modalities
 from questionnaires.question import Posted
-from studyplatform.protocol.compiled import Outline, Shown
+from studyplatform.protocol.compiled import Asked, Outline, Shown
 from studyplatform.protocol.page import Page
 from studyplatform.protocol.placeholders import GAP, without_gaps
 from studyplatform.protocol.when import Facts
@@ -96,11 +96,19 @@ def step_html(viewer: Viewer, page: Page, form: Form) -> str:
         page=page,
         screen=screen,
         form=form,
-        questions=[one.question.html(typed, words, form.errors.get(one.question.id, "")) for one in page.questions],
+        questions=[_question_html(one, typed, words, form.errors.get(one.question.id, "")) for one in page.questions],
         styles=[*viewer.styles(items), *(static_url(f"questions/{name}") for name in dict.fromkeys(own_styles))],
         wide=screen.layout == "side" or any(kind.wide for kind in kinds),
         script_words={name: words[f"page.{name}"] for name in _SCRIPT_WORDS},
     )
+
+
+def _question_html(asked: Asked, typed: Posted, words: Mapping[str, str], error: str) -> str:
+    if typed or error or asked.varies or asked.question.script:
+        return asked.question.html(typed, words, error)
+    if not asked.rendered:
+        asked.rendered.append(asked.question.html({}, words))
+    return asked.rendered[0]
 
 
 def _offered(items: Sequence[Shown], facts: Facts) -> Iterator[Shown]:

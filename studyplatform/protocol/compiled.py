@@ -1,6 +1,7 @@
 """What publishing stores. Versions keep these as JSON for good, so a new field needs a default."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, SerializeAsAny
@@ -60,6 +61,11 @@ class Asked(Model):
     def key(self) -> str:
         """Names it in actions."""
         return f"question:{self.question.id}"
+
+    @cached_property
+    def rendered(self) -> list[str]:
+        """A place for a worker to keep its HTML, which is the same for everyone unless it `varies`."""
+        return []
 
     @property
     def columns(self) -> list[str]:

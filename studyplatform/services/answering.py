@@ -17,14 +17,8 @@ from studyplatform.protocol.quality import added, flags_for, signal_cells
 from studyplatform.protocol.timing import Clock, Timing, timing
 from studyplatform.services.credits import owe_credit
 from studyplatform.services.frozen import page_of, screen_of
-from studyplatform.services.places import Full, Places, places
-
-_ACTIVITY = ["active_at", "held_until", "holds_place", "served_at"]
-_PROGRESS = [
-    *_ACTIVITY,
-    *("status", "condition", "tallies", "screen", "screens_done", "ahead", "orders", "facts", "state"),
-    *("consented_at", "finished_at", "flags", "signals", "bonus", "excluded", "exclusion_reason", "place_given_up"),
-]
+from studyplatform.services.places import Full, Places, places, wants_place
+from studyplatform.services.rows import Row, insert
 
 
 @dataclass
@@ -38,7 +32,7 @@ class Rejected(Exception):
 @contextmanager
 def locked(token: str) -> Iterator[Participant]:
     with transaction.atomic():
-        yield Participant.objects.select_for_update(no_key=True).get(token=token)
+        yield Row(token, lock=True).participant
 
 
 def seconds_on_screen(participant: Participant, now: datetime) -> float:
@@ -47,31 +41,50 @@ def seconds_on_screen(participant: Participant, now: datetime) -> float:
 
 def serve(token: str, now: datetime) -> Participant:
     """Starts the current screen's clock, or, if its time has run out, stores that and moves on."""
-    with locked(token) as participant:
-        if not participant.is_active:
+    row = Row(token, lock=False)
+    participant = row.participant
+    if not participant.is_active:
+        return participant
+    # Nearly always only the times change, which takes one statement and no lock.
+    if not _has_run_out(participant, now) and participant.holds_place == wants_place(participant):
+        _start_clock(participant, now)
+        if row.save(unless_changed=("status", "screen", "served_at", "holds_place", "place_given_up")):
             return participant
-        changed = _ACTIVITY
-        with places(participant, now) as held:
-            participant.active_at = now
-            limit = screen_of(participant.version_id, participant.screen).max_seconds
-            if limit is not None and seconds_on_screen(participant, now) >= limit:
-                page = page_of(participant)
-                store(page, page.read({}), Clock(), Timing(limit, timed_out=True, in_time=False), held)
-                changed = _PROGRESS
-            participant.served_at = participant.served_at or now
-        participant.save(update_fields=changed)
+    with transaction.atomic():
+        row = Row(token, lock=True)
+        participant = row.participant
+        if participant.is_active and _has_run_out(participant, now):
+            page = page_of(participant)
+            with places(participant, now) as held:
+                timeout = Timing(page.screen.max_seconds or 0, timed_out=True, in_time=False)
+                store(page, page.read({}), Clock(), timeout, held)
+        if participant.is_active:
+            _start_clock(participant, now)
+        row.save()
     return participant
+
+
+def _has_run_out(participant: Participant, now: datetime) -> bool:
+    limit = screen_of(participant.version_id, participant.screen).max_seconds
+    return limit is not None and seconds_on_screen(participant, now) >= limit
+
+
+def _start_clock(participant: Participant, now: datetime) -> None:
+    with places(participant, now):
+        participant.active_at, participant.served_at = now, participant.served_at or now
 
 
 def submit(token: str, screen: str, posted: Posted, clock: Clock, now: datetime) -> Participant:
     """Raises Rejected. A post to any screen but the current one changes nothing."""
-    with locked(token) as participant:
+    with transaction.atomic():
+        row = Row(token, lock=True)
+        participant = row.participant
         if participant.is_active and participant.screen == screen:
             page = page_of(participant)
             reading, taken = examine(page, posted, clock, seconds_on_screen(participant, now))
             with places(participant, now) as held:
                 store(page, reading, clock, taken, held)
-            participant.save(update_fields=_PROGRESS)
+            row.save()
     return participant
 
 
@@ -109,31 +122,34 @@ def store(page: Page, reading: Reading, clock: Clock, taken: Timing, held: Place
             )
     correct = page.is_correct(answers)
     correct = correct and not taken.timed_out
-    Answer.objects.bulk_create(
-        Answer(
-            participant=participant,
-            screen=screen.id,
-            question=asked.question.id,
-            value=answers[asked.question.id],
-            position=position,
-            order_shown=[choice.value for choice in asked.question.choices()] if asked.varies else None,
-        )
-        for position, asked in enumerate(page.questions, 1)
+    own = {"participant_id": participant.id, "screen": screen.id}
+    insert(
+        Answer,
+        (
+            {
+                **own,
+                "question": asked.question.id,
+                "value": answers[asked.question.id],
+                "position": position,
+                "order_shown": [choice.value for choice in asked.question.choices()] if asked.varies else None,
+            }
+            for position, asked in enumerate(page.questions, 1)
+        ),
     )
     participant.screens_done += 1
-    Visit.objects.create(
-        participant=participant,
-        screen=screen.id,
-        position=participant.screens_done,
-        served_at=participant.served_at or now,
-        submitted_at=now,
-        seconds=taken.seconds,
-        browser_seconds=clock.seconds,
-        hidden_seconds=clock.hidden_seconds,
-        timed_out=taken.timed_out,
-        late=taken.late,
-        correct=correct,
-    )
+    visit = {
+        **own,
+        "position": participant.screens_done,
+        "served_at": participant.served_at or now,
+        "submitted_at": now,
+        "seconds": taken.seconds,
+        "browser_seconds": clock.seconds,
+        "hidden_seconds": clock.hidden_seconds,
+        "timed_out": taken.timed_out,
+        "late": taken.late,
+        "correct": correct,
+    }
+    insert(Visit, [visit])
     participant.facts |= page.learned(answers, correct, taken.seconds, taken.timed_out)
     if correct and screen.bonus:
         participant.bonus = round(participant.bonus + screen.bonus, 6)

@@ -126,13 +126,17 @@ class Places:
     def settle(self) -> None:
         """Takes, renews or gives back the place, as the participant's status now calls for."""
         participant = self.participant
-        counts = participant.status in (Participant.Status.ACTIVE, Participant.Status.COMPLETED)
-        wanted = counts and bool(participant.tallies) and not participant.place_given_up
+        wanted = wants_place(participant)
         if wanted != participant.holds_place:
             _count(self.pool, participant, 1 if wanted else -1)
         participant.holds_place = wanted
         until = participant.active_at + timedelta(minutes=self.outline.hold_minutes)
         participant.held_until = until if wanted and participant.is_active else None
+
+
+def wants_place(participant: Participant) -> bool:
+    counts = participant.status in (Participant.Status.ACTIVE, Participant.Status.COMPLETED)
+    return counts and bool(participant.tallies) and not participant.place_given_up
 
 
 def _count(pool: Pool, participant: Participant, change: int) -> None:

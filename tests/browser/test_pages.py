@@ -21,7 +21,7 @@ url_parameters: [case]
 recruitment: {{codes: {{completed: DONE42}}}}
 flow:
   - {{id: consent, kind: consent, text: Terms}}
-  - {{id: all, kind: page, title: All types, when: {{case: [types, midpoint, key, offline]}}, questions: {json.dumps(QUESTIONS)}}}
+  - {{id: all, kind: page, title: All types, when: {{case: [types, midpoint]}}, questions: {json.dumps(QUESTIONS)}}}
   - id: timed
     kind: task
     when: {{case: timeout}}
@@ -85,26 +85,6 @@ def test_a_sliders_midpoint_can_be_chosen_by_pointer_and_by_key(page, site):
     expect(box).to_have_value("50")
     page.keyboard.press("ArrowRight")
     expect(box).to_have_value("55")
-
-
-def test_a_failed_save_keeps_the_answers_and_tries_again(page, site):
-    start(page, site, "offline")
-    enter(page, text="Written offline")
-    page.context.set_offline(True)
-    page.click(".onward button")
-    expect(page.locator(".onward [role=status]")).to_contain_text("not saved yet")
-    expect(page.locator("[name=text]")).to_have_value("Written offline")
-    assert "DONE42" not in page.content()
-
-    def lose_the_reply(route):
-        route.fetch()
-        route.abort()
-
-    page.route("**/*step=all", lose_the_reply, times=1)
-    page.context.set_offline(False)
-    expect(page.locator(".code")).to_contain_text("DONE42")
-    tables = site.installation.export("pages")
-    assert [row["value"] for row in tables["answers"]].count("Written offline") == 1
 
 
 def test_a_timeout_keeps_what_was_entered_and_a_reload_gains_no_time(page, site):

@@ -37,7 +37,8 @@ from studyplatform.services import enrolment, places
 places.lock_pool = lambda id: Pool.objects.get(id=id)
 if not os.environ["DATABASE_URL"]:
     enrolment.transaction = types.SimpleNamespace(atomic=contextlib.nullcontext)
-    places.Places.lapsed = lambda *args: []
+    from studyplatform.participant import middleware
+    middleware._turn = contextlib.nullcontext()
 from studyplatform.cli import main; main()
 """
 
@@ -92,19 +93,6 @@ def stored_bytes(installation):
     return found
 
 
-ASK_FOR_DOWNLOAD = """
-import time
-from django.utils import timezone
-from studyplatform.models import Study
-from studyplatform.services.downloads import request_download
-download = request_download(Study.objects.get(), "json", False, timezone.now())
-while download.state in ("waiting", "running"):
-    time.sleep(0.2)
-    download.refresh_from_db()
-print(download.state)
-"""
-
-
 @pytest.mark.database
 def test_withdrawal_erases_from_every_table_and_file(installation):
     installation.publish(STUDY.format(slug="test", assignment="{}") + "url_parameters: [wave]\ndebrief: The aim.")
@@ -115,7 +103,7 @@ def test_withdrawal_erases_from_every_table_and_file(installation):
         event = {"id": "e", "step": "work", "type": "note", "detail": "MARKED-EVENT"}
         visitor.call("events", [event])
         visitor.go_on(said="MARKED-ANSWER " * 500)
-        assert "ready" in installation.run("shell", "-c", ASK_FOR_DOWNLOAD).stdout
+        assert installation.download("test", "json") == "ready"
         assert markers[0] in next((installation.home / "files" / "downloads").rglob("*.json")).read_bytes()
         assert [marker for marker in markers if marker in stored_bytes(installation)] == markers
 

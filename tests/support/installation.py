@@ -15,6 +15,17 @@ import psycopg
 
 from tests.support.postgresql import free_port
 
+ASK_FOR_DOWNLOAD = """
+import time
+from django.utils import timezone
+from studyplatform.services.downloads import request_download
+download, deadline = request_download(Study.objects.get(slug={slug!r}), {format!r}, False, timezone.now()), time.time() + 240
+while download.state in ("waiting", "running") and download.state != {until!r} and time.time() < deadline:
+    time.sleep(0.1)
+    download.refresh_from_db()
+print(download.state)
+"""
+
 
 def new_database(cluster_url):
     name = f"installation_{secrets.token_hex(6)}"
@@ -62,6 +73,11 @@ class Installation:
             with file.open(newline="", encoding="utf-8-sig") as opened:
                 tables[file.stem] = list(csv.DictReader(opened))
         return tables
+
+    def download(self, slug, format, until="ready"):
+        """Asks the job worker for a file, as the admin does, and gives the state that it reaches."""
+        code = ASK_FOR_DOWNLOAD.format(slug=slug, format=format, until=until)
+        return self.run("shell", "-v0", "-c", code).stdout.strip()
 
     @contextmanager
     def serving(self, *flags, workers=1, command="serve"):

@@ -1,14 +1,17 @@
 import argparse
+import logging
 import os
 import threading
+import time
 from typing import Any
 
 from django.core.management import call_command
-from django.core.management.base import CommandParser
+from django.core.management.base import CommandError, CommandParser
+from django.db import DatabaseError, InterfaceError, connection
 
 from studyplatform.management.base import PlatformCommand
 from studyplatform.server import exit_with_parent
-from studyplatform.services.chores import keep_doing_chores
+from studyplatform.services.chores import is_doing_chores, keep_doing_chores, own_scratch_folder
 
 
 class Command(PlatformCommand):
@@ -16,12 +19,26 @@ class Command(PlatformCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--with-parent", action="store_true", help=argparse.SUPPRESS)
+        parser.add_argument("--check", action="store_true", help="only say whether one is running here, and well")
 
-    def handle(self, *args: Any, with_parent: bool, **options: Any) -> None:
+    def handle(self, *args: Any, with_parent: bool, check: bool, **options: Any) -> None:
+        if check:
+            if not is_doing_chores():
+                raise CommandError("No job worker here has reached the database in the last minute.")
+            self.stdout.write("ok")
+            return
         if with_parent:
             exit_with_parent()
         # Participants come first when the cores are busy.
         if hasattr(os, "nice"):
             os.nice(10)
-        threading.Thread(target=keep_doing_chores, daemon=True).start()
-        call_command("db_worker", verbosity=0, startup_delay=False, interval=0.5, reload=False)
+        with own_scratch_folder():
+            threading.Thread(target=keep_doing_chores, daemon=True).start()
+            while True:
+                try:
+                    call_command("db_worker", verbosity=0, startup_delay=False, interval=0.5, reload=False)
+                    return
+                except (DatabaseError, InterfaceError):
+                    logging.getLogger(__name__).exception("The job worker lost the database, and will try again")
+                    connection.close()
+                    time.sleep(2)

@@ -135,7 +135,7 @@ class Trials:
             if not (file := cell(step.columns.image)):
                 raise InputError(f"the {step.columns.image} is empty")
             alt = (step.columns.alt and cell(step.columns.alt)) or build.words["advice.image"]
-            items.append(ImageItem(image=file, alt=alt).build(scope, build))
+            items.append(ImageItem(image=file, alt=alt, width=step.image_width).build(scope, build))
         if step.columns.text:
             items.append(Shown(html=Markup('<p class="passage" dir="auto">{}</p>').format(cell(step.columns.text))))
         if step.features:

@@ -56,6 +56,7 @@ class Advice(Step):
     """The columns to show as a table."""
     labels: dict[str, Text] = Field(default_factory=dict)
     """What to call each feature."""
+    image_width: int | None = Field(None, ge=1, le=4000)
     options: list[Option] = Field(default_factory=list)
     estimate: Estimate | None = None
     """Asks for a number, in place of `options`."""

@@ -1,0 +1,225 @@
+"""Submitted pages a second, beside oTree and a bare Django view. Every answer is committed before its reply.
+
+    python -m benchmarks.load STUDY.yaml [--otree PATH/TO/bin/otree] [--only rate,burst,large,export,items]
+
+The study is consent and then ten pages of four ratings and a number, called p1 to p10. A page is its post and the
+fetch of the next one. The load generator runs on the same machine.
+"""
+
+import argparse
+import os
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import httpx
+import psutil
+import psycopg
+from PIL import Image
+
+from benchmarks.load.crowd import Tally, crowd
+from tests.support.installation import Installation, new_database
+from tests.support.postgresql import cluster, free_port
+
+PEERS = Path(__file__).parent / "peers"
+AT_ONCE = 32
+START = "/s/load/"
+
+
+def say(name: str, tally: Tally, more: str = "") -> None:
+    times = (
+        f"median {tally.milliseconds(0.5):.0f}, 95% {tally.milliseconds(0.95):.0f}, most {tally.milliseconds(1):.0f} ms"
+    )
+    print(
+        f"  {name:34} {tally.rate:6.1f} pages/s; {times}; {len(tally.failures)} failed{more}",
+        *tally.failures[:1],
+        flush=True,
+    )
+
+
+@contextmanager
+def database(installation: Installation) -> Iterator[Any]:
+    url = installation.env["DATABASE_URL"]
+    with closing(
+        psycopg.connect(url) if url else sqlite3.connect(installation.home / "studyplatform.sqlite3")
+    ) as opened:
+        yield opened
+        opened.commit()
+
+
+class Bench:
+    def __init__(self, folder: Path, cluster_url: str, study: Path, otree: Path | None) -> None:
+        self.folder, self.cluster_url, self.study, self.otree = folder, cluster_url, study, otree
+
+    def installation(self, name: str, study: Path | None = None) -> Installation:
+        installation = Installation(self.folder / name, self.cluster_url, STUDYPLATFORM_RATE_LIMITS="off")
+        installation.run("publish", study or self.study)
+        return installation
+
+    def flat_out(self, installation: Installation, people: int = 300) -> tuple[Tally, str]:
+        with database(installation) as db:
+            [before] = db.execute("SELECT count(*) FROM studyplatform_answer").fetchone()
+        with installation.serving(workers=2) as server:
+            warming = crowd(server.port, [START] * AT_ONCE, AT_ONCE)
+            tally = crowd(server.port, [START] * people, AT_ONCE)
+            largest = max(worker.memory_info().rss for worker in psutil.Process(server.process.pid).children())
+        with database(installation) as db:
+            [after] = db.execute("SELECT count(*) FROM studyplatform_answer").fetchone()
+        return (
+            tally,
+            f"; {after - before - warming.answers:,} of {tally.answers:,} stored; {largest / 1e6:.0f} MB a worker",
+        )
+
+    def rate(self) -> None:
+        ours, stored = self.flat_out(self.installation("rate"))
+        say("studyplatform", ours, stored)
+        bare = Installation(self.folder / "bare", self.cluster_url)
+        bare.home.mkdir()
+        bare.program = [sys.executable, str(PEERS / "bare.py")]
+        with bare.serving() as server:
+            crowd(server.port, ["/start"] * AT_ONCE, AT_ONCE)
+            tally = crowd(server.port, ["/start"] * 300, AT_ONCE)
+        say("bare Django view", tally, f"; ours is {ours.rate / tally.rate:.2f} of it")
+        if self.otree:
+            tally = self.in_otree(self.otree)
+            say("oTree", tally, f"; ours is {ours.rate / tally.rate:.1f} times it")
+
+    def in_otree(self, otree: Path) -> Tally:
+        folder, port = shutil.copytree(PEERS / "otree_study", self.folder / "otree"), free_port()
+        (folder / "_static").mkdir()
+        env = os.environ | {"OTREE_PRODUCTION": "1", "PATH": f"{otree.parent}:{os.environ['PATH']}", "DATABASE_URL": ""}
+        env = (
+            env | {"DATABASE_URL": new_database(self.cluster_url)}
+            if self.cluster_url
+            else {k: v for k, v in env.items() if v}
+        )
+        quiet = {"cwd": folder, "env": env, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        subprocess.run([otree, "resetdb", "--noinput"], check=True, **quiet)
+        with subprocess.Popen([otree, "prodserver", f"127.0.0.1:{port}"], process_group=0, **quiet) as server:
+            try:
+                session = {"session_config_name": "load", "num_participants": 3 * AT_ONCE}
+                while server.poll() is None:
+                    with suppress(httpx.ConnectError):
+                        made = httpx.post(
+                            f"http://127.0.0.1:{port}/api/sessions", json=session, timeout=120, trust_env=False
+                        )
+                        break
+                    time.sleep(0.2)
+                # It makes its participants in advance, which is not timed.
+                start = httpx.URL(made.json()["session_wide_url"]).path
+                crowd(port, [start] * 4, 4)
+                return crowd(port, [start] * 2 * AT_ONCE, AT_ONCE)
+            finally:
+                os.killpg(server.pid, signal.SIGKILL)
+
+    def burst(self) -> None:
+        with self.installation("burst").serving(workers=2) as server:
+            say("1,000 at once, thinking for 10 s", crowd(server.port, [START] * 1000, 1000, think_seconds=10))
+
+    def filled(self, people: int) -> Installation:
+        """Copies of a hundred real runs, made in SQL, since taking the study that often would take an hour."""
+        installation = self.installation(f"filled-{people}")
+        with installation.serving(workers=2) as server:
+            crowd(server.port, [START] * 100, AT_ONCE)
+        copies = f"(WITH RECURSIVE c(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c WHERE n < {people // 100 - 1}) SELECT n FROM c) c"
+        unique = {name: f"{name} || n" for name in ("token", "code")} | {
+            "ticket": "substr(ticket, 1, 26) || n",
+            "id": "id + 100 * n",
+        }
+        with database(installation) as db:
+            for table in ("participant", "visit", "answer"):
+                own = unique if table == "participant" else {"participant_id": "participant_id + 100 * n"}
+                names = [column[0] for column in db.execute(f"SELECT * FROM studyplatform_{table} LIMIT 0").description]
+                names = [name for name in names if name != "id" or name in own]
+                into, values = (
+                    ", ".join(f'"{name}"' for name in names),
+                    ", ".join(own.get(name, f'"{name}"') for name in names),
+                )
+                db.execute(
+                    f"INSERT INTO studyplatform_{table} ({into}) SELECT {values} FROM {copies}, studyplatform_{table}"
+                )
+            if self.cluster_url:
+                db.execute(f"SELECT setval('studyplatform_participant_id_seq', {people})")
+                db.commit()
+                db.autocommit = True
+                db.execute("VACUUM ANALYZE")
+                db.execute("CHECKPOINT")
+        return installation
+
+    def large(self) -> None:
+        full, empty = self.filled(100_000), self.installation("empty")
+        os.sync()
+        (few, _), (many, stored) = self.flat_out(empty), self.flat_out(full)
+        say("an empty database", few)
+        say("100,000 participants in it", many, f"{stored}; {many.rate / few.rate:.2f} of the empty one's rate")
+
+    def export(self) -> None:
+        installation = self.filled(30_000)
+        command = [*installation.program, "export", "load", "--format", "csv", "--out", "out"]
+        with installation.serving(workers=2) as server:
+            say("100 at once, thinking for 1 s", crowd(server.port, [START] * 100, 100, think_seconds=1))
+            with subprocess.Popen(
+                command, env=installation.env, cwd=installation.folder, stdout=subprocess.DEVNULL
+            ) as export:
+                time.sleep(2)
+                tally = crowd(server.port, [START] * 100, 100, think_seconds=1)
+                say("the same during an export", tally, "" if export.poll() is None else "; the export ended first")
+                export.kill()
+
+    def items(self) -> None:
+        for count in (5, 5000):
+            (folder := self.folder / f"items-{count}").mkdir()
+            random = Random(1)
+            for item in range(count):
+                Image.frombytes("RGB", (128, 128), random.randbytes(3 * 128 * 128)).save(folder / f"{item}.jpg")
+            rows = (f"i{n},{'ab'[n % 2]},{'ab'[n % 5 % 2]},{n}.jpg,{random.random():.2f},-0.2\n" for n in range(count))
+            (folder / "items.csv").write_text("item,truth,advice,image,weight_x,weight_y\n" + "".join(rows))
+            (folder / "study.yaml").write_text(ITEMS)
+            began = time.perf_counter()
+            installation = self.installation(folder.name, folder / "study.yaml")
+            published = time.perf_counter() - began
+            with installation.serving(workers=2) as server:
+                crowd(server.port, [START] * AT_ONCE, AT_ONCE)
+                tally = crowd(server.port, [START] * 200, AT_ONCE)
+                largest = max(worker.memory_info().rss for worker in psutil.Process(server.process.pid).children())
+            say(
+                f"{count:,} items with images",
+                tally,
+                f"; published in {published:.1f} s; {largest / 1e6:.0f} MB a worker",
+            )
+
+
+ITEMS = """
+format: 1
+slug: load
+title: Items
+factors: {group: [plain, explained]}
+flow:
+  - {id: consent, kind: consent, text: This study only measures the server.}
+  - {id: pictures, kind: advice, items: items.csv, columns: {image: image}, options: [a, b], ask_first: true, order: random,
+     show: [{modality: attribution, when: {group: explained}}]}
+"""
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("study", type=Path)
+    parser.add_argument("--otree", type=Path, help="its command, in an environment of its own with psycopg2")
+    parser.add_argument("--only", default="rate,burst,large,export,items")
+    parser.add_argument("--databases", default="sqlite,postgresql")
+    given = parser.parse_args()
+    with cluster(durable=True) as running:
+        for name in given.databases.split(","):
+            print(name, flush=True)
+            for part in given.only.split(","):
+                with TemporaryDirectory() as scratch:
+                    url = running.url if name == "postgresql" else ""
+                    getattr(Bench(Path(scratch), url, given.study.resolve(), given.otree), part)()

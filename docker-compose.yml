@@ -1,0 +1,67 @@
+# Set DOMAIN and POSTGRES_PASSWORD in a file .env, then: docker compose up --detach. See docs/running.md.
+name: studyplatform
+
+x-platform: &platform
+  build: .
+  restart: unless-stopped
+  init: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  environment:
+    STUDYPLATFORM_URL: https://${DOMAIN:?Set DOMAIN in .env}
+    DATABASE_URL: postgresql://studyplatform@database/studyplatform
+    PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}
+  volumes: ["files:/data"]
+  depends_on:
+    database: {condition: service_healthy}
+  logging: &logging
+    driver: local
+
+services:
+  web:
+    <<: *platform
+    command: [studyplatform, serve, --host, 0.0.0.0, --no-jobs]
+    stop_grace_period: 15s
+
+  jobs:
+    <<: *platform
+    command: [studyplatform, jobs]
+    healthcheck:
+      test: [CMD, studyplatform, jobs, --check]
+      interval: 60s
+      timeout: 30s
+      start_period: 60s
+
+  database:
+    image: postgres:17
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: studyplatform
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}
+    # By default it would log a refused statement, with the answers in it.
+    command: [postgres, -c, log_min_error_statement=panic, -c, log_error_verbosity=terse]
+    volumes: ["database:/var/lib/postgresql/data"]
+    healthcheck:
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, studyplatform]
+      interval: 5s
+      start_period: 30s
+    logging: *logging
+
+  proxy:
+    image: caddy:2
+    restart: unless-stopped
+    ports: ["80:80", "443:443", "443:443/udp"]
+    environment:
+      DOMAIN: ${DOMAIN:?Set DOMAIN in .env}
+    volumes: ["./Caddyfile:/etc/caddy/Caddyfile:ro", "certificates:/data"]
+    depends_on:
+      web: {condition: service_healthy}
+    healthcheck:
+      test: [CMD, wget, --quiet, --spider, "http://127.0.0.1:2019/config/"]
+      interval: 30s
+    logging: *logging
+
+volumes:
+  files:
+  database:
+  certificates:

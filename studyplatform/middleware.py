@@ -1,0 +1,37 @@
+"""What stands in front of both the participants' and the researchers' pages."""
+
+from collections.abc import Callable
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponseBase
+from django.middleware.gzip import GZipMiddleware
+
+View = Callable[[HttpRequest], HttpResponseBase]
+_TEXTS = ("text/", "image/svg", "application/javascript")
+# A smaller page fits the first round trip as it is.
+_SMALLEST_PAGE = 12_000
+
+
+def behind_proxy(get_response: View) -> View:
+    """An https address means that a proxy is in front, and the last address that it names is the visitor's."""
+
+    def respond(request: HttpRequest) -> HttpResponseBase:
+        if settings.SECURE_PROXY_SSL_HEADER and (chain := request.META.get("HTTP_X_FORWARDED_FOR")):
+            request.META["REMOTE_ADDR"] = chain.rpartition(",")[2].strip()
+        return get_response(request)
+
+    return respond
+
+
+def compressed(get_response: View) -> View:
+    gzip = GZipMiddleware(get_response)
+
+    def respond(request: HttpRequest) -> HttpResponseBase:
+        response = get_response(request)
+        is_file = request.path_info.startswith((settings.STATIC_URL, "/media/"))
+        is_long_page = request.path_info.startswith("/p/") and int(response.get("Content-Length", 0)) > _SMALLEST_PAGE
+        if (is_file or is_long_page) and response.status_code == 200 and response["Content-Type"].startswith(_TEXTS):
+            return gzip.process_response(request, response)
+        return response
+
+    return respond
