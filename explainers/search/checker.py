@@ -132,7 +132,7 @@ def _transition(name: str, before: State, node: Node) -> Iterator[Fault]:
                 if (excess := new.total(kind) - old.total(kind) - buildings) > 0:
                     text = (
                         f"{whose} {new.total(kind)} {troop} in the {lane} lane, but it had {old.total(kind)} "
-                        f"and its buildings there add only {buildings}."
+                        f"and its buildings there add {buildings}."
                     )
                     yield fault("too_many_troops", text, (*spot, kind), excess)
 

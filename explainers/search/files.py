@@ -19,7 +19,7 @@ S = TypeVar("S")
 A = TypeVar("A")
 M = TypeVar("M", bound=BaseModel)
 Chance = Annotated[float, Field(ge=0, le=1)]
-Name = Annotated[str, Field(min_length=1, max_length=200)]
+Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00]*$")]
 Values = Annotated[dict[Name, Name | bool | int | float], Field(min_length=1, max_length=40)]
 
 
@@ -129,7 +129,8 @@ class Key(Data):
 
 def read_search_tree(data: bytes) -> Tree[Any, Any]:
     written = _parsed(data, "search_tree")
-    tree = _checked(GameTree if written.get("game") else Tree[Values, Name], written, _place_in_tree)
+    model: type[Tree[Any, Any]] = GameTree if written.get("game") else Tree[Values, Name]
+    tree = _checked(model, written, _place_in_tree)
     if tree.game and (tree.endings or tree.players):
         raise InputError("Tug of War has its own `endings` and `players`; leave them out")
     last = 0
@@ -185,6 +186,7 @@ def _checked(model: type[M], written: Any, place: Callable[[Any, Sequence[Any]],
         # A misspelt key also makes the right one look missing, so name it first.
         fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
         causes = {"extra_forbidden": "is an unknown key", "missing": "is missing", "model_type": "must be an object"}
+        causes["string_pattern_mismatch"] = "has a null character"
         raise InputError(f"{place(written, fault['loc'])}: {causes.get(fault['type'], fault['msg'])}") from None
 
 

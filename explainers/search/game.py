@@ -110,7 +110,7 @@ def battle(troops: np.ndarray, beats: int = rules.BEATS) -> tuple[np.ndarray, np
     army = troops.transpose(1, 3, 4, 2, 0).astype(np.float32, order="C").reshape(2, rules.CELLS, KINDS, -1)
     dealt = np.zeros((2, army.shape[-1]), np.float32)
     for _ in range(beats):
-        facing = army.any(2)[::-1, ::-1]
+        facing = np.flip(army.any(2), (0, 1))
         engaged = facing.copy()
         engaged[:, :-1] |= facing[:, 1:]
         fighting = army * engaged[:, :, None]

@@ -9,7 +9,7 @@ import numpy as np
 
 from explainers.errors import InputError
 from explainers.search import checker, game, matches, rules
-from explainers.search.files import Decision, GameTree, Key
+from explainers.search.files import Bug, Decision, GameTree, Key
 from explainers.search.minimax import search
 from explainers.search.networks import Networks, win_chance
 from explainers.search.planting import plant
@@ -23,6 +23,7 @@ LATE = ("wrong_winner", "wrong_ending", "nexus_heals", "too_many_troops", "wrong
 EARLY_ROUNDS = (8, 9, 10, 11, 12, 7)
 PRACTICE_ROUNDS = (3, 4, 5, 6)
 ROWS, BRANCHES = 5, 3
+MOST_OF_A_RULE = 2
 
 
 @dataclass(frozen=True)
@@ -130,9 +131,15 @@ def _from_game(networks: Networks, seed: int) -> Harvest | None:
 def _with_bugs(
     tree: GameTree, natural: list[checker.Fault], wanted: Sequence[str], first: int, random: Random
 ) -> tuple[GameTree, Decision] | None:
-    bugs = []
+    bugs: list[Bug] = []
     for number, rule in enumerate(wanted, first):
-        if not (planted := plant(tree, rule, natural, f"B{number}", random)):
+        # A fault of the agent's own comes first, even if it is of another rule of the same type.
+        coming = [*(bug.rule for bug in bugs), *wanted[len(bugs) + 1 :]]
+        made = {fault.rule for fault in natural if fault.type == checker.TYPES[rule]}
+        others = [one for one in (*EARLY, *LATE) if one in made and coming.count(one) < MOST_OF_A_RULE]
+        tries = (plant(tree, one, natural, f"B{number}", random) for one in dict.fromkeys([rule, *others]))
+        fitting = [one for one in tries if one and (one[1].rule == rule or one[1].origin != "planted")]
+        if not (planted := min(fitting, key=lambda one: one[1].origin == "planted", default=None)):
             return None
         tree, bug = planted
         bugs.append(bug)
