@@ -66,7 +66,8 @@ def earnings(policy: Policy, start: tuple[int, float], cases: Iterable[dict]) ->
     means = []
     for case in cases:
         env = swim.Swim(servers=start[0], dimmer=start[1], **{key: case[key] for key in case.keys() - {"seed"}})
-        observation, rewards, over = env.reset(seed=case["seed"])[0], [], False
+        observation, over = env.reset(seed=case["seed"])[0], False
+        rewards: list[float] = []
         while not over and len(rewards) < (len(case.get("workload", ())) or swim.EPISODE_STEPS):
             observation, reward, _, over, _ = env.step(policy(observation))
             rewards.append(reward)

@@ -53,7 +53,7 @@ def choose_window(
     candidates: list[tuple[int, int, int, float]] = []
     for rho in rhos:
         starts, flags = np.flatnonzero(windows.doubtful(rho) & windows.clear), conviction >= rho
-        by_channel, steps = _counts(flags, length)[starts], _counts(flags.any(axis=1), length)[starts]
+        by_channel, steps = _counts(flags, length)[starts], _counts(flags.max(axis=1), length)[starts]
         miss = lacking[starts] + (0 if wanted is None else np.abs(by_channel.sum(axis=1) - wanted))
         # The answers can be guessed where nearly all steps are uncertain, or one goal has all the doubts.
         merit = liveliness[starts] + 3 * (steps <= 0.6 * length) + 5 * (np.count_nonzero(by_channel, axis=1) > 1)
@@ -88,12 +88,16 @@ def plan(trace: Trace, rho: float) -> Plan:
     flags, shares, why, goal = _doubts(trace, rho)
     doubts = [
         Doubt(
-            *flag,
-            taken=int(trace.action[flag[0]]),
+            step,
+            channel,
+            favourite,
+            taken=int(trace.action[step]),
             reasons=tuple(np.flatnonzero(share).tolist()),
             kinds=frozenset(kind for kind, fits in (("why", fits_why), ("goal", fits_goal)) if fits),
         )
-        for flag, share, fits_why, fits_goal in zip(flags.tolist(), shares, why, goal, strict=True)
+        for (step, channel, favourite), share, fits_why, fits_goal in zip(
+            flags.tolist(), shares, why, goal, strict=True
+        )
     ]
     # As in the paper, one task of each kind is about an adaptation and one about doing nothing.
     slots = [("why", False), ("why", True), ("goal", True), ("goal", False)]

@@ -42,7 +42,8 @@ class Trace:
         return len(self.t)
 
     def __getitem__(self, steps: slice) -> "Trace":
-        return replace(self, **{name: rows[steps] for name, rows in vars(self).items() if isinstance(rows, np.ndarray)})
+        cut: dict[str, Any] = {name: rows[steps] for name, rows in vars(self).items() if isinstance(rows, np.ndarray)}
+        return replace(self, **cut)
 
     def places(self, variables: Sequence[str], option: str) -> list[int]:
         """Where the state variables that an option names are, in `state`."""

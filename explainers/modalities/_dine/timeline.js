@@ -93,7 +93,7 @@ export class Timeline {
     const [height, ...content] = this.chart(board.frame);
     this.height = height;
     const wide = Math.max(...[rows[0], rows.at(-1)].map((end) => board.width(String(data.t[end]), 10)));
-    const stride = [1, 2, 5, 10, 20, 50, 100].find((every) => every * column >= wide + (every > 1 ? 10 : 1.5)) ?? 200;
+    const stride = [1, 2, 5, 10, 20, 50, 100].find((every) => every * column >= wide + (every > 1 ? 10 : 4)) ?? 200;
     const numbered = rows.filter((other) => (other + 1) % stride === 0);
     const pill = Math.max(wide + (stride > 1 ? 12 : 2), Math.min(column - 2, 26));
     const centre = clamp(x(row), pill / 2, width - pill / 2);
