@@ -88,7 +88,7 @@ def test_the_marks_are_drawn_at_their_steps_and_in_their_actions_lanes(saved):
         return [...plot.querySelectorAll(selector)].map((node) => [
             Number(nearest(".dine-middle", node, 0)), nearest(".dine-end:not(.dine-tick)", node, 1), node.classList[1] ?? "",
         ]);
-    }"""  # noqa: E501
+    }"""
     taken = [mark[:2] for mark in board.plot("actions").evaluate(script, ".dine-token")]
     assert taken == [[step["t"], step["action"]] for step in TRACE["steps"]]
     assert board.plot("uncertain").evaluate(script, ".dine-shape") == [
