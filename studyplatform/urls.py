@@ -1,6 +1,6 @@
 """The researchers' pages. Those of participants are in participant/urls.py."""
 
-from django.urls import path
+from django.urls import include, path
 from django.views.generic import RedirectView
 
 from studyplatform.admin.pages import previews
@@ -9,6 +9,7 @@ from studyplatform.admin.site import not_found, site
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("admin/", site.urls),
+    path("api/v1/", include("studyplatform.api.urls")),
     path("review/<slug:token>/", previews.review, name="review"),
     path("review/<slug:token>/print/", previews.review_printable, name="review_print"),
 ]

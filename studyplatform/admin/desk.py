@@ -55,7 +55,7 @@ class Desk:
     def asked(self, name: str) -> str:
         return self.request.GET.get(name, "").replace("\0", "").strip()
 
-    def url(self, name: str, *arguments: Any, **query: Any) -> str:
+    def url(self, name: str, /, *arguments: Any, **query: Any) -> str:
         return url(name, self.study.slug, *arguments, **query)
 
     def absolute(self, path: str) -> str:
@@ -65,7 +65,7 @@ class Desk:
         values = {"desk": self, "study": self.study, **values}
         return render(self.request, f"workbench/{template}.html", values, status=status)
 
-    def done(self, message: str, name: str, *arguments: Any, **query: Any) -> HttpResponse:
+    def done(self, message: str, name: str, /, *arguments: Any, **query: Any) -> HttpResponse:
         if message:
             messages.success(self.request, message)
         return HttpResponseRedirect(self.url(name, *arguments, **query), status=303)

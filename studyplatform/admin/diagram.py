@@ -6,9 +6,10 @@ from functools import lru_cache
 from uuid import UUID
 
 from studyplatform import models
-from studyplatform.protocol.compiled import Outline, Screen, Shown
+from studyplatform.protocol.compiled import Screen, Shown
 from studyplatform.protocol.markdown import plain
 from studyplatform.protocol.path import ROOT
+from studyplatform.protocol.walking import step_of, walk
 from studyplatform.protocol.when import Facts, Gate
 from studyplatform.services.frozen import outline_of
 
@@ -33,7 +34,7 @@ class Diagram:
     conditions: list[str]
     # By step: a stop, or None, for each condition.
     rows: dict[str, list[Stop | None]]
-    # The steps whose parts come in varying order.
+    # The steps whose parts are drawn, or come in varying order.
     shuffled: set[str]
 
     @property
@@ -45,19 +46,6 @@ class Diagram:
 def screens_of(version: UUID) -> dict[str, Screen]:
     stored = models.Screen.objects.filter(version=version).values_list("path", "content")
     return {path: Screen.model_validate_json(content) for path, content in stored}
-
-
-def walk(outline: Outline, id: str = ROOT, gates: tuple[Gate, ...] = ()) -> Iterator[tuple[str, tuple[Gate, ...]]]:
-    """Each screen under a node, in the study file's order, with the gates on the way to it."""
-    node = outline.nodes[id]
-    if node.children is None:
-        yield id, (*gates, node.when)
-    for child in node.children or ():
-        yield from walk(outline, child, (*gates, node.when))
-
-
-def step_of(node: str) -> str:
-    return node.partition(".")[0].partition("/")[0]
 
 
 def _offered(items: list[Shown], levels: Facts) -> Iterator[Shown]:
@@ -95,7 +83,7 @@ def diagram_of(version: UUID) -> Diagram:
         seconds = sum(_seconds(screens[id], levels) for id in ways)
         return Stop(list(ways), seconds, is_optional, list(dict.fromkeys(shown))) if ways else None
 
-    steps = {step_of(id): list(walk(outline, id)) for id in outline.nodes[ROOT].children or ()}
+    steps = {step_of(id): list(walk(outline, id, sampled=True)) for id in outline.nodes[ROOT].children or ()}
     rows = {step: [stop(under, one.levels) for one in outline.conditions] for step, under in steps.items()}
-    shuffled = {step_of(id) for id, node in outline.nodes.items() if node.order != "fixed"}
+    shuffled = {step_of(id) for id, node in outline.nodes.items() if node.order != "fixed" or node.sampling}
     return Diagram([one.name for one in outline.conditions], rows, shuffled)

@@ -8,14 +8,16 @@ from markupsafe import escape
 
 from explainers.modalities import modalities
 from questionnaires.rules import Rule
-from studyplatform.admin.diagram import screens_of, step_of, walk
+from studyplatform.admin.diagram import screens_of
 from studyplatform.admin.screens import styles_of
 from studyplatform.models import Version
 from studyplatform.protocol.columns import OUTCOMES
 from studyplatform.protocol.compiled import Outline, Screen
 from studyplatform.protocol.placeholders import GAP
+from studyplatform.protocol.walking import step_of, walk
 from studyplatform.protocol.when import Facts, Gate
 from studyplatform.services.frozen import outline_of
+from studyplatform.static_files import static_url
 
 
 def _rule(name: str, rule: Rule) -> str:
@@ -78,6 +80,7 @@ def printable(version: Version, condition: str) -> str:
     reader = Reader(outline, chosen.levels if chosen else {})
     pages = list(_pages(version, reader))
     items = [*outline.debrief, *(item for one in [*outline.references, *(s for s, _ in pages)] for item in one.show)]
+    own_styles = (name for screen, _ in pages for asked in screen.questions for name in asked.question.styles)
     values = {
         "version": version,
         "outline": outline,
@@ -86,8 +89,9 @@ def printable(version: Version, condition: str) -> str:
         "reader": reader,
         "pages": pages,
         "shuffled": sorted({step_of(id) or "all" for id, node in outline.nodes.items() if node.order != "fixed"}),
+        "sampled": sorted({step_of(id) for id, node in outline.nodes.items() if node.sampling}),
         "outcomes": OUTCOMES,
-        "styles": styles_of(items),
+        "styles": styles_of(items) + [static_url(f"questions/{name}") for name in dict.fromkeys(own_styles)],
         "modalities": modalities(),
     }
     html = render_to_string("workbench/paper.html", values)

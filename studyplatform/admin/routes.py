@@ -11,12 +11,14 @@ from studyplatform.admin.pages import (
     files,
     live,
     participants,
+    payments,
     previews,
     publishing,
     replay,
     results,
     studies,
     team,
+    two_step,
 )
 from studyplatform.services.access import Right
 
@@ -71,6 +73,7 @@ STUDY_PAGES = [
     Route("coding/units/<int:id>/beside/", coding.beside, "code_beside", Right.CODE, under="coding"),
     Route("results/", results.results, "results", Right.ANALYSE, BOTH, label="Results"),
     Route("results/<int:id>/", results.file, "result_file", Right.ANALYSE, under="results"),
+    Route("payments/", payments.payments, "payments", Right.OWN, BOTH, label="Payments"),
     Route("team/", team.team, "team", Right.OWN, BOTH, label="Team"),
     Route("log/", team.log, "log", Right.OWN, label="Log"),
     Route("settings/", team.settings, "settings", Right.OWN, BOTH, label="Privacy"),
@@ -82,6 +85,7 @@ RESEARCHER_PAGES: list[tuple[str, Callable[..., Any], str]] = [
     ("", studies.index, "index"),
     ("new/", studies.new, "new"),
     ("account/", accounts.account, "account"),
+    ("account/two-step/", two_step.two_step, "two_step"),
 ]
 ADMINISTRATOR_PAGES: list[tuple[str, Callable[..., Any], str]] = [
     ("researchers/", accounts.researchers, "researchers"),

@@ -10,6 +10,7 @@ from django.shortcuts import render
 from django.urls import URLPattern, path
 
 from studyplatform.admin.desk import Desk
+from studyplatform.admin.pages.two_step import LoginForm
 from studyplatform.admin.routes import ADMINISTRATOR_PAGES, RESEARCHER_PAGES, STUDY_PAGES, Route
 from studyplatform.errors import InputError
 from studyplatform.services.access import RIGHTS, role_of, studies_of
@@ -62,6 +63,7 @@ def _for_administrators(view: View) -> View:
 class Workbench(admin.AdminSite):
     """Registers no model: Django's generic pages would go around the roles, the frozen versions and the audit log."""
 
+    login_form = LoginForm
     login_template = "workbench/login.html"
 
     def get_urls(self) -> list[URLPattern]:  # type: ignore[override]

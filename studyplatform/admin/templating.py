@@ -13,7 +13,7 @@ from studyplatform.admin import uploading
 from studyplatform.static_files import static_url
 
 
-def url(name: str, *arguments: Any, **query: Any) -> str:
+def url(name: str, /, *arguments: Any, **query: Any) -> str:
     """The address of an admin page. What is None or empty is left out of its query."""
     given = {key: value for key, value in query.items() if value not in (None, "")}
     return reverse(f"admin:{name}", args=arguments) + f"?{urlencode(given)}" * bool(given)
@@ -27,12 +27,16 @@ def duration(seconds: float | None) -> str:
     if seconds is None:
         return "–"
     if seconds < 59.5:
-        return f"{seconds:.{int(seconds < 9.95)}f} s"
+        return f"{round(seconds, int(seconds < 10)):g} s"
     minutes, rest = divmod(round(seconds), 60)
     if minutes < 10 and rest:
         return f"{minutes} min {rest} s"
     minutes = round(seconds / 60)
     return f"{minutes} min" if minutes < 120 else f"{minutes // 60} h" if minutes < 2880 else f"{minutes // 1440} days"
+
+
+def roughly(seconds: float) -> str:
+    return f"{max(5, round(seconds / 5) * 5)} s" if seconds < 57 else f"{round(seconds / 60)} min"
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -51,6 +55,7 @@ def environment(**options: Any) -> Environment:
     templates.filters |= {
         "moment": moment,
         "duration": duration,
+        "roughly": roughly,
         "counted": counted,
         "in_words": in_words,
         "size": filesizeformat,

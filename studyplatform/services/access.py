@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from studyplatform.errors import InputError
-from studyplatform.models import ApiToken, AuditEntry, Member, Study
+from studyplatform.models import ApiToken, Member, Study
 from studyplatform.services import audit
 
 MOST_TOKENS = 50
@@ -63,12 +63,12 @@ def set_role(study: Study, user: User, role: str | None, by: User, now: datetime
         audit.record(study, by, "changed the role of", user.username, now, f"{before or 'none'} → {role or 'none'}")
 
 
-def save_account(user: User, by: str, now: datetime) -> None:
+def save_account(user: User, by: User, now: datetime) -> None:
     """Stores whether they can log in, and whether they are an administrator, who is an owner of every study."""
     note = "Switched off" if not user.is_active else "Administrator" if user.is_superuser else "Researcher"
     with transaction.atomic():
         user.save(update_fields=["is_active", "is_staff", "is_superuser"])
-        AuditEntry.objects.create(username=by, action="changed the account", subject=user.username, note=note, at=now)
+        audit.record_for_site(by, "changed the account", user.username, now, note)
 
 
 def _digest(token: str) -> str:

@@ -15,6 +15,11 @@ def record(study: Study, user: User | None, action: str, subject: str, now: date
     )
 
 
+def record_for_site(user: User, action: str, subject: str, now: datetime, note: str = "") -> None:
+    """What is done to an account, which only administrators read."""
+    AuditEntry.objects.create(username=user.username, action=action, subject=subject, note=note, at=now)
+
+
 def record_once(study: Study, user: User, action: str, subject: str, now: datetime) -> None:
     """For reading that takes many requests, such as the pages of a list: one entry in ten minutes."""
     recent = study.audit.filter(username=user.username, at__gt=now - timedelta(minutes=10))

@@ -39,7 +39,7 @@ def send_next_credit(now: datetime) -> bool:
     try:
         if not secret:
             raise NotGranted(f"The study has no {panel.secret} yet.")
-        if not (id := panel.own_id(participant.panel_id.ids)):
+        if not (id := panel.own_id(participant.panel_id.ids if hasattr(participant, "panel_id") else {})):
             raise NotGranted("The participant's panel id has been deleted.")
         panel.grant_credit(id, secret)
     except NotGranted as error:

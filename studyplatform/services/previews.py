@@ -1,8 +1,8 @@
 """Previews of a version or of the draft, from any screen on, and the links that let outsiders take them."""
 
 import secrets
-from collections.abc import Iterator
 from datetime import datetime, timedelta
+from itertools import takewhile
 from random import Random
 from typing import Any
 
@@ -12,9 +12,8 @@ from django.db import transaction
 from questionnaires.question import Question
 from studyplatform.errors import InputError
 from studyplatform.models import Draft, Participant, ReviewLink, Study, Version
-from studyplatform.protocol.compiled import Outline
 from studyplatform.protocol.page import Page
-from studyplatform.protocol.path import ROOT, next_screen
+from studyplatform.protocol.walking import nodes_after, walk
 from studyplatform.services import audit, drafts, publishing
 from studyplatform.services.enrolment import start_preview
 from studyplatform.services.frozen import outline_of, screen_of
@@ -40,45 +39,34 @@ def frozen_draft(draft: Draft, now: datetime) -> Version:
         return publishing.add_version(draft.study, content, 0, now)
 
 
-def _way_to(outline: Outline, screen: str, id: str = ROOT) -> list[str] | None:
-    """The nodes that come after a screen."""
-    if id == screen:
-        return []
-    children = outline.nodes[id].children or []
-    for place, child in enumerate(children):
-        if (rest := _way_to(outline, screen, child)) is not None:
-            return rest + children[place + 1 :]
-    return None
-
-
 def _made_up(question: Question, random: Random) -> Any:
-    return question.simulate(random, 0.5) if (right := question.right_answer()) is None else right
-
-
-def _pages_before(version: Version, screen: str, facts: dict[str, Any]) -> Iterator[Page]:
-    outline, ahead = outline_of(version.id), [ROOT]
-    while outline.remembered and (id := next_screen(outline, ahead, {}, facts, lambda: None, lambda *_: 0, Random)):
-        if id == screen:
-            return
-        yield Page(outline, screen_of(version.id, id), facts, "preview", {})
+    """The right answer, or else one that would not have ended the study."""
+    if (right := question.right_answer()) is not None:
+        return right
+    answers = [question.simulate(random, 0.5) for _ in range(20 if question.screen_out else 1)]
+    return next((one for one in answers if not (question.screen_out and question.screen_out.holds(one))), None)
 
 
 def facts_at(version: Version, condition: str, screen: str) -> dict[str, Any]:
     """The condition's levels, with made-up answers to the steps before a screen, since its text may quote them."""
-    chosen = outline_of(version.id).condition(condition)
+    outline = outline_of(version.id)
+    chosen = outline.condition(condition)
     facts: dict[str, Any] = dict(chosen.levels) if chosen else {}
     random = Random(0)
-    for page in _pages_before(version, screen, facts):
-        answers = {asked.question.id: _made_up(asked.question, random) for asked in page.questions}
-        facts |= page.learned(answers, page.is_correct(answers), 10, False)
+    earlier = set(takewhile(screen.__ne__, (id for id, _ in walk(outline))))
+    for id, gates in walk(outline, sampled=True):
+        if id in earlier and all(gate.holds(facts) for gate in gates):
+            page = Page(outline, screen_of(version.id, id), facts, "preview", {})
+            answers = {asked.question.id: _made_up(asked.question, random) for asked in page.questions}
+            facts |= page.learned(answers, page.is_correct(answers), 10, False)
     return facts
 
 
 def preview(version: Version, condition: str, screen: str, now: datetime) -> Participant:
     """Without a condition, one is drawn. Without a screen, it starts at the first."""
     outline = outline_of(version.id)
-    ahead = _way_to(outline, screen) if screen else None
-    if screen and (ahead is None or outline.nodes[screen].children is not None):
+    ahead = nodes_after(outline, screen) if screen else None
+    if screen and ahead is None:
         raise InputError(f"There is no step {screen!r}.")
     if screen and not condition:
         condition = secrets.choice(outline.conditions).name

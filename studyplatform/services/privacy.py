@@ -14,6 +14,7 @@ from studyplatform.services import audit
 from studyplatform.services.downloads import discard_downloads
 from studyplatform.services.leaving import scrub
 from studyplatform.services.publishing import asset_path
+from studyplatform.services.uploads import local_copy
 
 
 def kept_ids(study: Study) -> QuerySet[PanelId]:
@@ -66,10 +67,12 @@ def delete_study(study: Study, by: User, now: datetime) -> None:
         paths = [name for name in study.downloads.values_list("file", flat=True) if name]
         people.delete()
         study.delete()
-        paths += map(asset_path, own - _files(Asset.objects.all(), Draft.objects.all()))
+        unused = own - _files(Asset.objects.all(), Draft.objects.all())
         scrub()
-    for path in paths:
+    for path in [*paths, *map(asset_path, unused)]:
         default_storage.delete(path)
+    for sha256 in unused:
+        local_copy(sha256).unlink(missing_ok=True)
 
 
 def _files(assets: QuerySet[Asset], drafts: QuerySet[Draft]) -> set[str]:

@@ -3,14 +3,18 @@
 import hashlib
 import io
 import posixpath
+import shutil
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import IO, Any
 
+from django.conf import settings
 from django.core.files.storage import default_storage
 
 from studyplatform.errors import InputError
@@ -42,7 +46,22 @@ def ending_of(name: str) -> str:
 
 
 def path_of(sha256: str) -> str:
-    return default_storage.path(asset_path(sha256))
+    """A file on this machine, for code that runs without Django. From remote storage, it is a copy that is kept."""
+    with suppress(NotImplementedError):
+        return default_storage.path(asset_path(sha256))
+    if not (copy := local_copy(sha256)).exists():
+        copy.parent.mkdir(exist_ok=True)
+        with (
+            default_storage.open(asset_path(sha256)) as file,
+            NamedTemporaryFile(dir=copy.parent, delete=False) as part,
+        ):
+            shutil.copyfileobj(file, part)
+        Path(part.name).replace(copy)
+    return str(copy)
+
+
+def local_copy(sha256: str) -> Path:
+    return settings.HOME / "cache" / sha256
 
 
 def _name(written: str) -> str:

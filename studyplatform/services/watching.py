@@ -9,14 +9,15 @@ from typing import Any
 from django.db.models import Case, Count, F, Q, QuerySet, Value, When
 
 from studyplatform.models import Participant, Pool, Visit
-from studyplatform.protocol.compiled import Outline
 from studyplatform.protocol.path import ROOT
+from studyplatform.protocol.walking import walk
 from studyplatform.services.frozen import outline_of
 
 QUIET = timedelta(minutes=5)
 # Median times are those of the latest to complete: so many people, or fewer if they have over so many pages together.
 MOST_TIMED = 500
 MOST_TIMED_PAGES = 20_000
+MOST_STAGES = 200
 STANDINGS = {
     "working": "Working",
     "quiet": "Gone quiet",
@@ -78,17 +79,12 @@ class Watch:
     seconds: float | None
 
 
-def _in_order(outline: Outline, id: str = ROOT) -> list[str]:
-    children = outline.nodes[id].children
-    return [id] if children is None else [screen for child in children for screen in _in_order(outline, child)]
-
-
 def watch(pool: Pool, now: datetime) -> Watch:
     assert pool.study.current_id
     outline = outline_of(pool.study.current_id)
     live = pool.kind == Pool.Kind.LIVE
     arms = defaultdict(Arm, {one.name: Arm(one.target if live else None) for one in outline.conditions})
-    stages = defaultdict(Stage, {id: Stage() for id in _in_order(outline)})
+    stages = defaultdict(Stage, {id: Stage() for id, _ in walk(outline)})
     groups = with_standing(pool, now).values_list("condition", "screen", "standing", "excluded", "holds_place")
     for condition, screen, standing, excluded, holds_place, count in groups.annotate(Count("id")):
         arm = arms[condition]
@@ -110,4 +106,6 @@ def watch(pool: Pool, now: datetime) -> Watch:
         stages[screen].seconds = median(taken)
     totals: Counter[str] = sum((arm.standings for arm in arms.values()), Counter())
     whole = median(time.total_seconds() for time in latest.values()) if latest else None
-    return Watch(dict(arms), dict(stages), totals, len(latest), whole)
+    # A study that draws from thousands of items lists only those that something can be said of.
+    listed = {id: one for id, one in stages.items() if len(stages) <= MOST_STAGES or one.standings or one.seconds}
+    return Watch(dict(arms), listed, totals, len(latest), whole)

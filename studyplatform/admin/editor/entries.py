@@ -84,7 +84,7 @@ def renamed(entry: Any, taken: set[str]) -> Any:
 
 def _brief(value: Any) -> str:
     if isinstance(value, dict):
-        return ", ".join(f"{key.replace('_', ' ')} {_brief(inner)}" for key, inner in value.items())
+        return ", ".join(f"{key}: {_brief(inner)}" for key, inner in value.items())
     return ", ".join(map(_brief, value)) if isinstance(value, list) else " ".join(text_of(value).split())
 
 
@@ -95,7 +95,9 @@ def summed_up(name: str, entry: Any) -> Entry:
         return Entry(kind, kind or "?", _brief(entry)[:120], [])
     said = [_brief(entry[key]) for key in (kind, "title", "prompt", "text", "instrument") if entry.get(key)]
     if family.named == "opening" and not isinstance(entry.get("show"), list):
-        said = [_brief({key: value for key, value in entry.items() if key != "when"}).removeprefix(kind)]
+        said = [_brief({key: value for key, value in entry.items() if key != "when"}).removeprefix(f"{kind}:")]
+    inside = [one for key in ("questions", "show", "steps") if isinstance(entry.get(key), list) for one in entry[key]]
+    said += [_brief(one[key]) for one in inside if isinstance(one, dict) for key in ("prompt", "text") if key in one]
     remarks = [f"only if {_brief(entry['when'])}"[:70]] if entry.get("when") else []
     remarks += ["repeated"] * bool(entry.get("repeat"))
     fields = schema_of(family.kinds[kind])["properties"] if kind else {}
@@ -103,7 +105,7 @@ def summed_up(name: str, entry: Any) -> Entry:
     return Entry(
         kind or text_of(entry.get(family.key)),
         text_of(entry.get("id")) or kind or "?",
-        next(iter(said), "").strip()[:120],
+        next(iter(said), "").replace("**", "").strip()[:120],
         remarks,
         holds if isinstance(entry.get(holds, []), list) else None,
     )

@@ -57,6 +57,7 @@ SECTIONS = {
     "design": ("Conditions", ("factors", "within", "assignment")),
     "recruitment": ("Recruitment", ("recruitment", "url_parameters")),
     "steps": ("Steps", ("flow",)),
+    "quality": ("Data quality", ("quality",)),
     "material": ("Debrief and material", ("debrief", "reference", "texts")),
     "analysis": ("Analysis plan", ("analysis", "measures", "report")),
     "coding": ("Coding schemes", ("coding",)),

@@ -1,5 +1,6 @@
 """A researcher's own password and API tokens, and the administrator's list of accounts."""
 
+from axes.utils import reset as forget_failed_logins
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm, UserCreationForm
@@ -13,7 +14,7 @@ from studyplatform.admin.desk import ROWS_A_PAGE, typed
 from studyplatform.admin.templating import url
 from studyplatform.errors import InputError
 from studyplatform.models import AuditEntry
-from studyplatform.services import access
+from studyplatform.services import access, audit, second_factor
 
 
 def _done(request: HttpRequest, message: str, name: str) -> HttpResponse:
@@ -37,6 +38,7 @@ def account(request: HttpRequest) -> HttpResponse:
         except InputError as refused:
             error = str(refused)
     values = {"form": form, "token": token, "error": error, "tokens": user.api_tokens.order_by("-id")}
+    values["two_step"] = second_factor.device_of(user)
     return render(request, "workbench/account.html", values, status=422 if form.errors or error else 200)
 
 
@@ -51,16 +53,29 @@ def researchers(request: HttpRequest) -> HttpResponse:
 def researcher(request: HttpRequest, id: int) -> HttpResponse:
     """Accounts are switched off, never deleted, since codes and the audit log name them."""
     user, doing = get_object_or_404(User, id=id), request.POST.get("do")
-    form = SetPasswordForm(user, request.POST if doing == "password" else None)
+    by, now = request.user, timezone.now()
+    assert isinstance(by, User)
+    if doing == "two_step" and user != by:
+        second_factor.turn_off(user, by, now)
+        forget_failed_logins(username=user.username)
+        return _done(request, f"{user.username} can log in with their password alone.", "researchers")
+    form = SetPasswordForm(user, request.POST if doing == "password" and user != by else None)
     if form.is_valid():
         form.save()
+        forget_failed_logins(username=user.username)
+        audit.record_for_site(by, "set the password of", user.username, now)
         return _done(request, f"{user.username} has a new password.", "researchers")
-    if doing == "access" and user != request.user:
+    if doing == "access" and user != by:
         user.is_active = user.is_staff = "active" in request.POST
         user.is_superuser = "administrator" in request.POST
-        access.save_account(user, request.user.get_username(), timezone.now())
+        access.save_account(user, by, now)
         return _done(request, f"The account {user.username} is saved.", "researchers")
-    return render(request, "workbench/researcher.html", {"form": form, "one": user}, status=422 if form.errors else 200)
+    return render(
+        request,
+        "workbench/researcher.html",
+        {"form": form, "one": user, "two_step": second_factor.device_of(user)},
+        status=422 if form.errors else 200,
+    )
 
 
 def site_log(request: HttpRequest) -> HttpResponse:

@@ -50,7 +50,7 @@ def _look(name: str, sha256: str, size: int) -> dict[str, Any]:
             return {"kind": "model"}
     except InputError as error:
         return {"kind": "faulty", "text": str(error)}
-    if ending not in ("json", "vtt", *uploads.TEXTS):
+    if ending not in ("json", "vtt", "html", *uploads.TEXTS):
         return {"kind": "other"}
     with open(path, "rb") as file:  # noqa: PTH123
         return {"kind": "text", "text": file.read(SHOWN_BYTES).decode(errors="replace") + " …" * (size > SHOWN_BYTES)}
@@ -84,9 +84,10 @@ def _asked(desk: Desk, draft: Draft) -> tuple[str, str, int]:
 
 
 def content(desk: Desk) -> HttpResponseBase:
-    """With a policy that gives it no script, so that an SVG is harmless. Anything but media is only saved."""
+    """With a policy that gives it no script, so that an SVG is harmless. Anything but a picture or video is only saved."""
     name, sha256, size = _asked(desk, drafts.draft_of(desk.study, desk.now))
-    media_type = MEDIA_TYPES.get(uploads.ending_of(name))
+    media_type = MEDIA_TYPES.get(uploads.ending_of(name), "")
+    media_type *= media_type.startswith(("image", "video"))
     response = ranged(desk.request, asset_path(sha256), size, media_type or "application/octet-stream")
     response["Cache-Control"] = "private, no-store"
     response["Content-Disposition"] = "inline" if media_type else "attachment"

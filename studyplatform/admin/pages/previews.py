@@ -9,14 +9,17 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from studyplatform.admin import paper
 from studyplatform.admin.desk import Desk
-from studyplatform.admin.diagram import diagram_of, walk
+from studyplatform.admin.diagram import diagram_of
 from studyplatform.admin.screens import still
 from studyplatform.errors import InputError
 from studyplatform.models import ReviewLink, Version
 from studyplatform.participant.steps import home_of
 from studyplatform.protocol.page import Page
+from studyplatform.protocol.walking import walk
 from studyplatform.services import drafts, previews
 from studyplatform.services.frozen import outline_of, screen_of
+
+MOST_LISTED = 2_000
 
 
 def _version(desk: Desk) -> Version:
@@ -34,7 +37,7 @@ def _start(request: HttpRequest, version: Version) -> tuple[str, str]:
 
 
 def _choices(version: Version) -> dict[str, object]:
-    screens = [id for id, _ in walk(outline_of(version.id))]
+    screens = [id for id, _ in walk(outline_of(version.id))][:MOST_LISTED]
     return {"version": version, "diagram": diagram_of(version.id), "screens": screens}
 
 

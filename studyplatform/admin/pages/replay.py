@@ -1,9 +1,12 @@
 """A step as one participant saw it, and what they did on it."""
 
+from contextlib import suppress
+from copy import deepcopy
 from typing import Any
 
 from django.http import Http404, HttpResponse
 
+from questionnaires.question import Invalid
 from studyplatform.admin.desk import Desk
 from studyplatform.admin.pages.participants import person
 from studyplatform.admin.screens import items_of, still
@@ -32,11 +35,23 @@ def _page_at(participant: Participant, position: int) -> tuple[Page, Visit | Non
     return Page(outline, screen_of(version, participant.screen), facts, participant.seed, {}), None, {}
 
 
+def _add_states(page: Page, events: list[Any]) -> None:
+    """Puts each request to a question again, so that the page can show what the question held after it."""
+    for asked in page.questions:
+        state = None
+        for event in events:
+            if event["type"] == "action" and event["detail"]["item"] == asked.key:
+                with suppress(Invalid):
+                    state = asked.question.act(deepcopy(state), event["detail"]["request"], page.outline.words)
+                event["detail"]["state"] = state
+
+
 def replay(desk: Desk, code: str, position: int) -> HttpResponse:
     one = person(desk, code)
     page, visit, _ = _page_at(one, position)
     logged = one.events.filter(screen=page.screen.id, seconds__isnull=False).order_by("seconds", "id")
     events = list(logged.values("type", "part", "detail", "seconds"))
+    _add_states(page, events)
     items = items_of(page)
     recording = {
         "events": events,
@@ -54,5 +69,10 @@ def frame(desk: Desk, code: str, position: int) -> HttpResponse:
     one = person(desk, code)
     page, _, answers = _page_at(one, position)
     given = [(asked.question, answers.get(asked.question.id)) for asked in page.questions]
-    typed = {name: values for q, answer in given if answer is not None for name, values in q.posted(answer).items()}
+    typed = {
+        name: values
+        for q, answer in given
+        if answer is not None and not q.script
+        for name, values in q.posted(answer).items()
+    }
     return still(page, (position - 1) / max(1, one.screens_done + len(one.ahead)), typed)

@@ -1,7 +1,9 @@
 """Every export and report, from a button."""
 
+from datetime import datetime
 from pathlib import PurePath
 
+from django.contrib.auth.models import User
 from django.http import FileResponse, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 
@@ -50,8 +52,11 @@ def results(desk: Desk) -> HttpResponse:
     )
 
 
-def attachment(download: Download) -> FileResponse:
+def attachment(download: Download, user: User, now: datetime) -> FileResponse:
     name = PurePath(download.file.name or "").name
+    # Whoever asked for it is in the log already.
+    if download.requested_by != user.username:
+        audit.record_once(download.study, user, "downloaded", name, now)
     return FileResponse(download.file.open("rb"), as_attachment=True, filename=name, headers=INERT)
 
 
@@ -61,6 +66,4 @@ def file(desk: Desk, id: int) -> HttpResponseBase:
         return desk.page(
             "refusal", 403, title="Not for your role", text="This file has panel ids, which only owners see."
         )
-    if download.requested_by != desk.user.username:
-        audit.record_once(desk.study, desk.user, "downloaded", PurePath(download.file.name or "").name, desk.now)
-    return attachment(download)
+    return attachment(download, desk.user, desk.now)

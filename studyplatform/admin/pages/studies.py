@@ -1,5 +1,6 @@
 """The list of studies, starting one, and a study's first page."""
 
+import re
 from functools import cache
 
 from django.contrib import messages
@@ -12,6 +13,7 @@ from django.utils.text import slugify
 
 from studyplatform.admin.desk import Desk, typed
 from studyplatform.admin.diagram import diagram_of
+from studyplatform.admin.pages.payments import refused_credits
 from studyplatform.admin.templating import url
 from studyplatform.admin.uploading import uploaded
 from studyplatform.errors import InputError
@@ -44,7 +46,9 @@ def index(request: HttpRequest) -> HttpResponse:
 
 @cache
 def _example_titles() -> dict[str, str]:
-    return {name: data_of((folder / "study.yaml").read_text("utf-8"))["title"] for name, folder in examples().items()}
+    """Only the title's own line is read as YAML, since the whole files would take a second."""
+    texts = {name: (folder / "study.yaml").read_text("utf-8") for name, folder in examples().items()}
+    return {name: data_of(re.findall("^title:.*", text, re.MULTILINE)[0])["title"] for name, text in texts.items()}
 
 
 def new(request: HttpRequest) -> HttpResponse:
@@ -97,6 +101,7 @@ def overview(desk: Desk) -> HttpResponse:
     )
     return desk.page(
         "overview",
+        refused=refused_credits(study),
         versions=versions.order_by("-number"),
         draft=drafts.draft_of(study, desk.now),
         diagram=diagram_of(study.current_id) if study.current_id else None,

@@ -20,7 +20,17 @@ document.querySelector("[data-print]")?.addEventListener("click", () => print())
 const explanations = await Promise.all(
   all("[data-script]").map(async (root) => {
     const { mount } = await import(root.dataset.script);
-    return [root.dataset.item, await mount(root, { ...host })];
+    const first = root.innerHTML;
+    const mounted = await mount(root, { ...host });
+    // A question that takes actions draws its state as it starts, so it is started again with an earlier one.
+    let latest = null;
+    function restart(events) {
+      const state = events.findLast(({ detail }) => detail?.state !== undefined)?.detail.state ?? null;
+      if (state === latest) return;
+      root.innerHTML = first;
+      mount(root, { ...host, state: (latest = state) });
+    }
+    return [root.dataset.item, mounted?.replay ? mounted : { replay: restart }];
   }),
 );
 for (const form of document.forms) form.classList.add("ready");
@@ -29,7 +39,7 @@ for (const part of parts) part.classList.add("marked");
 if (parts.length) scrollTo({ top: scrollY + parts[0].getBoundingClientRect().top - innerHeight / 3 });
 
 const ticks = (input) => input.type === "radio" || input.type === "checkbox";
-const answers = all(".question [name]").map((input) => [input, ticks(input) ? input.checked : input.value]);
+const answers = all(".question [name]:not([data-script] *)").map((input) => [input, ticks(input) ? input.checked : input.value]);
 
 // What was typed when is not logged, so the answers appear together, at the end.
 function showAnswers(given) {
@@ -80,7 +90,7 @@ window.still = {
       const own = new Set(recording.parts[item]);
       const others = new Set(Object.values(recording.parts).flat().filter((part) => !own.has(part)));
       const its = ({ type, part, detail }) => (type === "action" ? detail.item === item : !others.has(part));
-      explanation?.replay?.(events.filter(its).map((event) => ({ ...event, part: event.part || null })));
+      explanation.replay(events.filter(its).map((event) => ({ ...event, part: event.part || null })));
     }
   },
 };

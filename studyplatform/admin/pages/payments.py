@@ -1,0 +1,81 @@
+"""Who is to be approved and paid. It all shows panel ids, so it is for owners, and is logged."""
+
+from collections.abc import Iterable
+
+from django.http import HttpResponse
+
+from studyplatform.admin.desk import Desk
+from studyplatform.admin.templating import counted
+from studyplatform.errors import InputError
+from studyplatform.models import Credit, PanelSecret, Study
+from studyplatform.panels import panel_of
+from studyplatform.services import audit, credits
+from studyplatform.services.frozen import outline_of
+from studyplatform.services.payments import paid_participants, payees, payment_lines, personal_links
+
+MOST_LINKS = 100_000
+
+
+def refused_credits(study: Study) -> int:
+    """Those that the panel has not granted when asked."""
+    return Credit.objects.filter(participant__pool__study=study, granted_at=None).exclude(message="").count()
+
+
+def _text_file(desk: Desk, name: str, lines: Iterable[str]) -> HttpResponse:
+    headers = {"Content-Disposition": f'attachment; filename="{desk.study.slug}-{name}.txt"'}
+    return HttpResponse(
+        "".join(f"{line}\n" for line in lines), content_type="text/plain; charset=utf-8", headers=headers
+    )
+
+
+def _whole(desk: Desk, name: str, most: int) -> int:
+    if not (text := desk.posted(name, 100)).isdecimal() or not 1 <= int(text) <= most:
+        raise InputError(f"Give the {name} as a whole number from 1 to {most:,}.")
+    return int(text)
+
+
+def _act(desk: Desk, doing: str) -> HttpResponse:
+    study = desk.study
+    if doing in ("approve", "bonuses"):
+        lines, _ = payment_lines(study, bonus=doing == "bonuses")
+        desk.record("exported", "bonuses" if doing == "bonuses" else "ids to approve")
+        return _text_file(desk, doing, lines)
+    if doing == "links":
+        first, count = _whole(desk, "first", 10**9), _whole(desk, "count", MOST_LINKS)
+        links = personal_links(study, desk.absolute("/").removesuffix("/"), first, count)
+        desk.record("exported", f"personal links {first:,} to {first + count - 1:,}")
+        return _text_file(desk, "links", links)
+    if doing == "token":
+        credits.set_secret(study, desk.posted("token"), desk.user, desk.now)
+        return desk.done("The token is stored. It is never shown again.", "payments")
+    if doing == "retry":
+        count = counted(credits.retry_credits(study, desk.now), "credit")
+        desk.record("asked the panel again for", count)
+        return desk.done(f"Asking again for {count}.", "payments")
+    raise InputError("This form is out of date. Open the page again.")
+
+
+def payments(desk: Desk) -> HttpResponse:
+    study, error = desk.study, ""
+    if not study.current_id:
+        return desk.page("unpublished")
+    if desk.is_post:
+        try:
+            return _act(desk, desk.posted("do"))
+        except InputError as refused:
+            error = str(refused)
+    page = desk.paged(paid_participants(study))
+    rows = list(payees(page))
+    if any(one.panel_id for one in rows):
+        audit.record_once(study, desk.user, "looked at", "the panel ids", desk.now)
+    return desk.page(
+        "payments",
+        422 if error else 200,
+        error=error,
+        page=page,
+        rows=rows,
+        panel=panel_of(outline_of(study.current_id).recruitment),
+        has_secret=PanelSecret.objects.filter(study=study).exists(),
+        has_bonuses=paid_participants(study).filter(bonus__gt=0).exists(),
+        refused=refused_credits(study),
+    )

@@ -1,0 +1,159 @@
+import json
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import cohen_kappa_score
+
+from studyplatform.models import CodingUnit, Participant
+from studyplatform.protocol.coding import schemes_of
+from tests.studyplatform.admin.researcher import Researcher, table, unzipped
+from tests.support.studies import mistakes, publish, rows
+from tests.support.visitor import Visitor
+
+STUDY = """
+factors: {group: [zebra, yak]}
+texts: {thing: [{when: {group: zebra}, text: stripes}, {text: horns}]}
+flow:
+  - {id: consent, kind: consent, text: Agree?}
+  - id: explain
+    kind: page
+    show: [{text: The same case for all.}, {text: Black and white., when: {group: zebra}}]
+    questions: [{id: why, type: text, prompt: "Why the {{ thing }}?", required: false}]
+"""
+SCHEME = """
+coding:
+  - id: sense
+    questions: [why]
+    double: %s
+    rubric: [{value: 0, label: None}, {value: 0.5, label: Some}, {value: 1, label: Full}]
+    codes: [{id: rule}, {id: guess}]
+    counts: [{id: inputs}]
+analysis: [{compare: sense, by: group}]
+"""
+# Each answer's grade, codes and count, by the two coders.
+CODES = {
+    "Answer 0": [(0, {"guess"}, 0), (0, {"guess"}, 0)],
+    "Answer 1": [(0.5, {"rule"}, 1), (1, {"rule", "guess"}, 1)],
+    "Answer 2": [(1, {"rule"}, 2), (1, {"rule"}, 2)],
+    "Answer 3": [(1, {"rule"}, 3), (1, {"rule"}, 2)],
+    "Answer 4": [(0, set(), 0), (0, set(), 0)],
+    "Answer 5": [(0.5, {"guess"}, 1), (0.5, {"guess"}, 1)],
+}
+
+
+def collected(double):
+    """The codebook comes after the data, as it often does."""
+    publish(STUDY)
+    for text in [*CODES, ""]:
+        Visitor("test").finish(why=text)
+    publish(STUDY + SCHEME % double)
+    return Researcher(role="owner")
+
+
+def answer(coder):
+    return (found := coder.soup.select_one(".answer")) and found.text
+
+
+def code_all(coder, side):
+    coder.open("coding/").press("Code answers")
+    seen = []
+    while text := answer(coder):
+        seen.append(text)
+        grade, codes, count = CODES[text][side]
+        coder.press("Save and go on", {"code-grade": grade, "code-inputs": count} | {f"code-{one}": 1 for one in codes})
+    return seen
+
+
+@pytest.mark.django_db
+def test_a_coder_sees_neither_the_condition_nor_the_participant_nor_anothers_codes():
+    collected(1)
+    code_all(Researcher("first", role="coder"), 0)
+    coder = Researcher("second", role="coder").open("coding/").press("Code answers")
+    secrets = ["zebra", "yak", "stripes", "horns", "Black and white", "first", *(one["participant"] for one in rows())]
+    for _ in CODES:
+        page, address = coder.content.decode(), coder.address
+        assert not coder.soup.select("[checked]") and coder.soup.select_one("[name=code-inputs]")["value"] == ""
+        assert "The same case for all." in coder.open(coder.soup.iframe["src"]).text
+        assert [one for one in secrets if one in page + coder.content.decode()] == []
+        coder.open(address).press("Save and go on", {"code-grade": 0, "code-inputs": 0})
+    assert Researcher("third", role="coder").open(address).status == 404
+
+
+@pytest.mark.django_db
+def test_the_chosen_share_is_coded_twice_and_two_coders_at_once_share_the_rest():
+    collected(0.3)
+    first, second, third = (Researcher(name, role="coder") for name in "abc")
+    opened = [answer(coder.open("coding/").press("Code answers")) for coder in (first, second, third)]
+    assert opened[0] == opened[1] != opened[2]
+    counts = [len(code_all(coder, 0)) for coder in (first, second, third)]
+    assert counts == [5, 2, 1]
+    assert sorted(unit.codings.count() for unit in CodingUnit.objects.all()) == [1, 1, 1, 1, 2, 2]
+
+
+@given(st.integers(0, 100), st.integers(1, 400))
+def test_the_share_is_exact_for_any_number_of_answers(percent, answers):
+    [scheme] = schemes_of([{"id": "a", "questions": ["b"], "double": percent / 100}])
+    assert sum(map(scheme.is_doubled, range(1, answers + 1))) == math.ceil(percent * answers / 100)
+
+
+@pytest.mark.django_db
+def test_wrong_codes_come_back_as_typed_and_a_coder_can_correct_their_own():
+    coder = collected(0).open("coding/").press("Code answers")
+    text = answer(coder)
+    coder.press("Save and go on", {"code-inputs": "1.5", "code-rule": 1})
+    assert (coder.status, answer(coder), len(coder.soup.select(".mistake"))) == (422, text, 2)
+    coder.press("Save and go on", {"code-grade": 1, "code-inputs": 2}).follow("Back").press(
+        "Save and go on", {"code-grade": 0.5}
+    )
+    [row] = [one for one in rows() if one["why"] == text]
+    assert [row[name] for name in ("sense", "sense_rule", "sense_guess", "sense_inputs")] == [0.5, 1, 0, 2]
+
+
+@pytest.mark.django_db
+def test_disagreements_are_settled_on_one_page_and_codes_reach_the_export_and_the_report():
+    ada = collected(1)
+    for side, name in enumerate(("first", "second")):
+        code_all(coder := Researcher(name, role="coder"), side)
+    assert [one["sense"] for one in rows()] == [0, None, 1, 1, 0, 0.5, None]
+    kappa = cohen_kappa_score(*([str(codes[side][0]) for codes in CODES.values()] for side in (0, 1)))
+    assert ada.open("coding/").follow("Agreement").rows()[0][:4] == ["Grade", "first and second", "6", "83%"]
+    assert ada.rows()[0][4].startswith(f"{kappa:.2f}") and "Jaccard index is 0.92" in ada.text
+
+    ada.open("coding/").follow("Settle disagreements")
+    disputes = {
+        one.select_one(".answer").text: list(dict.fromkeys(i["name"] for i in one.select("input")))
+        for one in ada.soup.select(".dispute")
+    }
+    (grade, guess), (inputs,) = disputes.pop("Answer 1"), disputes.pop("Answer 3")
+    assert disputes == {} and ada.press("Save the decisions", {grade: "1.0", inputs: "3"}).status == 422
+    assert "Nothing to settle" in ada.press("Save the decisions", {guess: "0"}).text
+    assert "has been settled" in coder.open(f"coding/units/{grade.partition('-')[0]}/").press("Save and go on").text
+
+    files = unzipped(ada.download("csv"))
+    people, codes = table(files["participants.csv"]), table(files["codes.csv"])
+    assert [float(one["sense"]) for one in people[:6]] == [0, 1, 1, 1, 0, 0.5]
+    assert [float(one["sense_inputs"]) for one in people[:6]] == [0, 1, 2, 3, 0, 1]
+    [row] = [one for one in codes if (one["participant"], one["code"]) == (people[1]["participant"], "grade")]
+    assert (row["state"], *(float(row[name]) for name in ("value_a", "value_b", "value"))) == ("settled", 0.5, 1, 1)
+
+    report = json.loads(ada.download("report.json"))
+    [section] = [one for one in report["sections"] if one["section"] == "codes"]
+    numbers = section["results"][0]["numbers"]
+    assert [numbers[name] for name in ("units", "coded_twice", "settled", "disputed")] == [6, 6, 2, 0]
+    assert numbers["codes"]["grade"]["pairs"][0]["kappa"] == pytest.approx(kappa)
+    # Of 12 values, 5 say "guess" and 7 do not, and one pair of 6 differs: 1 - (12 - 1) × 1 / (5 × 7).
+    assert numbers["codes"]["guess"]["alpha"]["alpha"] == pytest.approx(1 - 11 / 35)
+    assert numbers["jaccard"]["jaccard"] == pytest.approx(5.5 / 6)
+    zebras = [float(one["sense"]) for one in people[:6] if one["group"] == "zebra"]
+    assert report["measures"]["sense"]["groups"]["zebra"]["mean"] == pytest.approx(sum(zebras) / 3)
+
+    code = people[1]["participant"]
+    ada.open(f"participants/{code}/erase/").press("Erase", confirm=code)
+    assert CodingUnit.objects.count() == 5 and Participant.objects.get(code=code).status == "withdrawn"
+
+
+def test_a_scheme_whose_columns_would_clash_is_a_mistake():
+    assert "two things called 'rule'" in mistakes(STUDY + SCHEME.replace("inputs", "Rule") % 1)[0][1]
+    assert "'why' clashes" in mistakes(STUDY + SCHEME.replace("sense", "why") % 1)[0][1]
