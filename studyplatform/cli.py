@@ -1,3 +1,4 @@
+import io
 import os
 import sys
 
@@ -10,6 +11,8 @@ _UNPREPARED = {"migrate", "makemigrations", "showmigrations", "sqlmigrate"}
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "studyplatform.settings")
     try:
         django.setup()

@@ -1,5 +1,6 @@
 """The production server: granian's web workers, and a job worker that is started again whenever it dies."""
 
+import gc
 import os
 import socket
 import subprocess
@@ -71,6 +72,8 @@ def _application() -> Callable[..., Any]:
     from studyplatform.wsgi import application
 
     exit_with_parent()
+    # What is loaded by now lives for good, and searching it for garbage would pause a request each time.
+    gc.freeze()
     return application
 
 

@@ -130,7 +130,8 @@ class Bench:
         installation = self.installation(f"filled-{people}")
         with installation.serving(workers=2) as server:
             crowd(server.port, [START] * 100, AT_ONCE)
-        copies = f"(WITH RECURSIVE c(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c WHERE n < {people // 100 - 1}) SELECT n FROM c) c"
+        numbers = f"SELECT 1 UNION ALL SELECT n + 1 FROM c WHERE n < {people // 100 - 1}"
+        copies = f"(WITH RECURSIVE c(n) AS ({numbers}) SELECT n FROM c) c"
         unique = {name: f"{name} || n" for name in ("token", "code")} | {
             "ticket": "substr(ticket, 1, 26) || n",
             "id": "id + 100 * n",
@@ -205,8 +206,8 @@ title: Items
 factors: {group: [plain, explained]}
 flow:
   - {id: consent, kind: consent, text: This study only measures the server.}
-  - {id: pictures, kind: advice, items: items.csv, columns: {image: image}, options: [a, b], ask_first: true, order: random,
-     show: [{modality: attribution, when: {group: explained}}]}
+  - {id: pictures, kind: advice, items: items.csv, columns: {image: image}, options: [a, b], ask_first: true,
+     order: random, show: [{modality: attribution, when: {group: explained}}]}
 """
 
 if __name__ == "__main__":

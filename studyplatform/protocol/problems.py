@@ -71,15 +71,20 @@ class Problems:
     def check(self, model: type[M], written: Any, path: Path) -> M | None:
         """The model, with its faulty keys mended or left out so that checking can go on; None if too little is left."""
         dropped: set[str | int] = set()
+        mended: set[Path] = set()
         while True:
             try:
                 return model.model_validate(written)
             except ValidationError as error:
                 errors = error.errors(include_url=False)
             written = copy.deepcopy(written)
-            if unknown := [error["loc"] for error in errors if error["type"] == "extra_forbidden"]:
-                for location in unknown:
-                    self._unknown_key(model, written, _within(written, location), path)
+            # A short form can give rise to a key that is not in the file, and so cannot be taken out of it.
+            extra = [error["loc"] for error in errors if error["type"] == "extra_forbidden"]
+            unknown = {place for location in extra if (place := _within(written, location))[-1:] == location[-1:]}
+            if unknown := unknown - mended:
+                for place in sorted(unknown, key=lambda place: (-len(place), str(place))):
+                    self._unknown_key(model, written, place, path)
+                mended |= unknown
                 continue
             keys = set()
             for place, detail in {_within(written, error["loc"], error): error for error in errors[::-1]}.items():

@@ -21,7 +21,8 @@ settings.configure(DATABASES=DATABASES, ROOT_URLCONF=__name__, ALLOWED_HOSTS=["*
 django.setup()
 PAGE = Template(
     """<form method="post">{% for item in range(1, 5) %}<p>Statement {{ item }} on page {{ page }}</p>
-{% for point in range(1, 8) %}<label><input type="radio" name="p{{ page }}q{{ item }}" value="{{ point }}">{{ point }}</label>
+{% for point in range(1, 8) %}
+<label><input type="radio" name="p{{ page }}q{{ item }}" value="{{ point }}">{{ point }}</label>
 {% endfor %}{% endfor %}<input name="p{{ page }}q5"></form>""",
     autoescape=True,
 )

@@ -2,7 +2,7 @@ from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from markupsafe import Markup
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from analysis import dataset
 from questionnaires.fields import Id, Markdown, Model, Text
@@ -71,11 +71,17 @@ class Feedback(Model):
 Bonus = Annotated[float, Field(ge=0, le=100, description="Paid for each right answer, in pounds or dollars.")]
 
 
-def short_form(written: Any) -> Any:
+def short_form(written: Any, info: ValidationInfo) -> Any:
     if isinstance(written, bool):
         return {} if written else None
-    if isinstance(written, int):
-        return {"points": written}
+    if info.field_name == "confidence":
+        return (
+            {"points": int(written) if written in ("4", "5") else written}
+            if isinstance(written, int | str)
+            else written
+        )
+    if isinstance(written, str) and info.field_name == "feedback":
+        raise ValueError("must be true, or keys such as {right: Well done., wrong: Not quite.}")
     return {"text": written} if isinstance(written, str) else written
 
 

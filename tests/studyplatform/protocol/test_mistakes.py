@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 from contextlib import suppress
 
 import pytest
@@ -86,6 +87,8 @@ flow:
         ("{id: x, kind: page, text: Hi, repeat: {table: twice.csv}}", "line 3: the id 'a' is used before"),
         ("{id: x, kind: page, text: '{{ row.nmae }}', repeat: {rows: [{name: a}]}}", "did you mean 'row.name'"),
         ("{id: x, kind: instrument, instrument: tam, options: {points: 6}}", "5 or 7"),
+        ("{id: x, kind: task, confidence: high, questions: [{id: q, type: text, prompt: Q}]}", "4 or 5"),
+        ("{id: x, kind: task, feedback: Good, questions: [{id: q, type: text, prompt: Q}]}", "must be true"),
         ("{id: x, kind: task, confidence: 3, questions: [{id: q, type: text, prompt: Q}]}", "4 or 5"),
     ],
 )
@@ -131,6 +134,13 @@ def test_a_study_is_the_same_however_it_was_saved(saved):
 def test_utf_8_is_never_taken_for_another_encoding(text):
     study = compiled(f"flow: [{{id: a, kind: page, title: '{text}', show: [{{file: a.md}}]}}]", {"a.md": text})
     assert study.screens["a"].title == text and text in study.screens["a"].show[0].html
+
+
+def test_numbers_may_be_in_quotes(examples):
+    plain = (examples / "starter" / "study.yaml").read_text()
+    quoted = re.sub(r"(seconds|confidence|min|max|below|target|points): (\d+)", r'\1: "\2"', plain)
+    files = {"activity.tree.json": (examples / "starter" / "activity.tree.json").read_bytes()}
+    assert quoted != plain and compiled(quoted, files).screens == compiled(plain, files).screens
 
 
 def test_options_stay_the_words_that_were_written():
