@@ -11,6 +11,7 @@ import safetensors.numpy
 from tqdm import tqdm
 
 from explainers.agents.curve import format_curve
+from explainers.agents.meter import EnergyMeter
 from explainers.agents.runs import CHECKPOINT, Record, Run
 from explainers.errors import InputError
 
@@ -34,7 +35,8 @@ class Job:
         self._state: Callable[[], Arrays] | None = None
         self._stopping = False
         self._cpu_start = time.process_time()
-        self._saved_at = time.monotonic()
+        self._saved_at = self._metered_at = time.monotonic()
+        self._meter: EnergyMeter | None = EnergyMeter()
 
     @property
     def done(self) -> int:
@@ -68,10 +70,16 @@ class Job:
             self.curve.setdefault(name, []).append(round(float(value), 6))
         self._bar.set_postfix_str(f"return {np.mean(self.curve['return'][-20:]):.1f}", refresh=False)
         self._bar.update()
+        if time.monotonic() - self._metered_at > CHECKPOINT_SECONDS:
+            self.joules()
         if self._state and (self._stopping or time.monotonic() - self._saved_at > CHECKPOINT_SECONDS):
             self._checkpoint(self._state())
         if self._stopping:
             raise KeyboardInterrupt
+
+    def joules(self) -> float | None:
+        self._metered_at = time.monotonic()
+        return self._meter.joules() if self._meter else None
 
     def write(self, name: str, data: bytes) -> None:
         """Puts a file into the run's folder, whole or not at all."""
@@ -106,5 +114,6 @@ class Job:
             raise ValueError("it is not a checkpoint")
         self.curve, self.random.bit_generator.state, spent = json.loads(arrays.pop("job").tobytes())
         self._cpu_start -= spent
+        self._meter = None
         self._bar.n = self._bar.initial = self._bar.last_print_n = self.done
         return arrays

@@ -45,6 +45,9 @@ class Record(BaseModel):
     finished: bool = False
     steps: int = 0
     cpu_seconds: float = 0
+    peak_megabytes: float | None = None
+    # Only where the machine reports it, and the training was never stopped.
+    joules: float | None = None
     versions: dict[str, str] = {}
     results: dict[str, Any] = {}
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic_core import to_jsonable_python
 
 from explainers.agents.algorithms import Algorithm
+from explainers.agents.meter import peak_megabytes
 from explainers.agents.recorder import USUAL_STEPS, record
 from explainers.agents.runs import CHECKPOINT, Record, Run, Settings, configure, read_record
 from explainers.errors import InputError
@@ -92,6 +93,7 @@ def _train(learner: Algorithm, run: Run, env: gymnasium.Env, progress: bool) -> 
                     (run.folder / name).unlink()
             raise
     spent = job.save_record().cpu_seconds
+    used = {"peak_megabytes": peak_megabytes(), "joules": job.joules()}
     draw_curve(job.curve, f"{settings.algorithm} on {settings.environment}", run.folder / "curve.png")
     agent = learner.load(run)
     if agent.q(env.reset(seed=0)[0]) is not None:
@@ -101,7 +103,7 @@ def _train(learner: Algorithm, run: Run, env: gymnasium.Env, progress: bool) -> 
         except InputError as error:
             # More variables or actions than a trace holds are no reason to lose the agent.
             results["no_trace"] = str(error)
-    finished = job.save_record(finished=True, results=results, cpu_seconds=spent)
+    finished = job.save_record(finished=True, results=results, cpu_seconds=spent, **used)
     (run.folder / CHECKPOINT).unlink(missing_ok=True)
     return finished
 

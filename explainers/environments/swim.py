@@ -104,6 +104,7 @@ class Swim(gymnasium.Env):
         needed = round(self._next_rate * _service(self._notch / DIMMER_NOTCHES) / utilisation)
         self._servers = self._first_servers or min(MOST_SERVERS, max(1, needed) + spare)
         self._booting, self._backlog, self._over = 0, 0.0, False
+        self._surge = 1.0
         self._recent: deque[float] = deque(maxlen=MOVING_STEPS)
         return self._serve()[0], {}
 
@@ -119,6 +120,10 @@ class Swim(gymnasium.Env):
         vector = np.array(rewards)
         reward = vector if self._vector_reward else sum(rewards)
         return observation, reward, False, self._over, {"vector_reward": vector}
+
+    def disturb(self, amount: float) -> None:
+        """The next minute brings that share more requests than the workload says."""
+        self._surge = max(0.05, 1 + amount)
 
     def _new_workload(self) -> Iterator[float]:
         if self._workload is None:
@@ -148,8 +153,8 @@ class Swim(gymnasium.Env):
 
     def _serve(self) -> tuple[np.ndarray, float, float]:
         """One minute: the observation, the mean response time, and the optional requests answered a second."""
-        rate, dimmer = self._next_rate, self._notch / DIMMER_NOTCHES
-        following = next(self._arrivals, None)
+        rate, dimmer = min(workloads.HIGHEST_RATE, self._next_rate * self._surge), self._notch / DIMMER_NOTCHES
+        following, self._surge = next(self._arrivals, None), 1.0
         self._over, self._next_rate = following is None, rate if following is None else following
         service = _service(dimmer)
         load = rate * service / self._servers
