@@ -57,7 +57,7 @@ class Reader:
     def gap(self, name: str) -> str:
         if name not in self.outline.texts:
             return f"[their {name}]"
-        phrases = []
+        phrases: list[str] = []
         for variant in self.outline.texts[name]:
             if self.sees(variant.when):
                 need = self.only_if(variant.when)
@@ -79,7 +79,8 @@ def printable(version: Version, condition: str) -> str:
     chosen = outline.condition(condition)
     reader = Reader(outline, chosen.levels if chosen else {})
     pages = list(_pages(version, reader))
-    items = [*outline.debrief, *(item for one in [*outline.references, *(s for s, _ in pages)] for item in one.show)]
+    items = [*outline.debrief, *(item for one in outline.references for item in one.show)]
+    items += [item for screen, _ in pages for item in screen.show]
     own_styles = (name for screen, _ in pages for asked in screen.questions for name in asked.question.styles)
     values = {
         "version": version,

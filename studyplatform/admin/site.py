@@ -16,6 +16,7 @@ from studyplatform.errors import InputError
 from studyplatform.services.access import RIGHTS, role_of, studies_of
 
 View = Callable[..., HttpResponse]
+_BULKY = ("current__document", "current__outline", "current__codebook")
 
 
 def refusal(request: HttpRequest, status: int, title: str, text: str) -> HttpResponse:
@@ -31,7 +32,7 @@ def _for_team(route: Route) -> View:
         user = request.user
         assert isinstance(user, User)
         # To a stranger, a study looks just like one that does not exist.
-        study = studies_of(user).filter(slug=slug).first()
+        study = studies_of(user).filter(slug=slug).select_related("current").defer(*_BULKY).first()
         if study is None or (role := role_of(user, study)) is None:
             raise Http404
         if route.right not in RIGHTS[role]:

@@ -49,7 +49,7 @@ def in_words(name: Any) -> str:
 
 
 def environment(**options: Any) -> Environment:
-    chosen = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
+    chosen: dict[str, Any] = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
     templates = Environment(**options | chosen)
     templates.globals |= {"url": url, "static": static_url, "messages_of": get_messages, "uploading": uploading}
     templates.filters |= {

@@ -106,8 +106,8 @@ class Studies(Route):
     @extend_schema(request=NewStudySerializer, responses={201: StudySerializer})
     def post(self, request: Request) -> Response:
         """Starts a study as a draft, with you as its owner."""
-        slug = request.data.get("slug", "")
-        study = drafts.create_study(uploads.take_study(uploaded(request, "files")), self.user, self.now, slug=str(slug))
+        slug = request.POST.get("slug", "")
+        study = drafts.create_study(uploads.take_study(uploaded(request, "files")), self.user, self.now, slug=slug)
         return Response(StudySerializer(study).data, 201)
 
 

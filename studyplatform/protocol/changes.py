@@ -83,14 +83,14 @@ class Merge:
         if all(isinstance(side, dict) for side in sides):
             return self._keyed(base, mine, theirs, place)
         if all(isinstance(side, list) for side in sides):
-            named = [by_id(side) for side in sides]
             # Without ids, an entry is only known to be the same one if the other person left it in its place.
             if len(base) == len(mine) == len(theirs):
                 rows = list(zip(*sides, strict=True))
                 if all(same(old, a) or same(old, b) for old, a, b in rows):
                     return [b if same(old, a) else a for old, a, b in rows]
-            if None not in named:
-                return list(self._keyed(*named, place).values())  # type: ignore[call-arg, arg-type]
+            old, own, other = map(by_id, sides)
+            if old is not None and own is not None and other is not None:
+                return list(self._keyed(old, own, other, place).values())
         self.clashes.append(Change(place, theirs, mine))
         return mine
 
@@ -107,7 +107,8 @@ class Merge:
                 order.insert(at, key)
             at = order.index(key) + 1
         merged = {
-            key: self.of(*(side.get(key, ABSENT) for side in (base, mine, theirs)), (*place, key)) for key in order
+            key: self.of(base.get(key, ABSENT), mine.get(key, ABSENT), theirs.get(key, ABSENT), (*place, key))
+            for key in order
         }
         return {key: value for key, value in merged.items() if value is not ABSENT}
 

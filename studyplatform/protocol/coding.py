@@ -62,7 +62,7 @@ class Scheme:
         return -(-position * self.per_mille // 1000) > -(-(position - 1) * self.per_mille // 1000)
 
     def column(self, entry: Entry, question: str | None = None) -> str:
-        return "_".join(filter(None, (self.id, question, entry.kind != "grade" and entry.id)))
+        return "_".join(filter(None, (self.id, question, None if entry.kind == "grade" else entry.id)))
 
     def columns(self) -> Iterator[Column]:
         """Each participant's mean over all their units, and over each question's where there are several."""

@@ -180,7 +180,7 @@ def _write(download: Download, folder: Path, progress: _Progress) -> tuple[Path,
     (inside := folder / "files").mkdir()
     if format in PLANS:
         return target, _write_plan(study, inside, target)
-    chosen = {"simulated": pool == Pool.Kind.SIMULATED, "pilot": pool == Pool.Kind.PILOT}
+    chosen: dict[str, Any] = {"simulated": pool == Pool.Kind.SIMULATED, "pilot": pool == Pool.Kind.PILOT}
     with open_dataset(
         study.slug, versions=download.versions or None, panel_ids=download.panel_ids, **chosen
     ) as dataset:

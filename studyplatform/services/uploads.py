@@ -85,7 +85,7 @@ def check_totals(sizes: list[int]) -> None:
 
 def _keep(name: str, opener: assets.Opener, size: int) -> list[Any]:
     with opener() as file:
-        sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+        sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
     store_asset(assets.Asset(name, sha256, size, opener))
     return [sha256, size]
 

@@ -9,8 +9,8 @@ import subprocess
 import sys
 import threading
 import traceback
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import analysis.errors
@@ -23,13 +23,15 @@ MOST_SECONDS = 600
 _TAKEN = b"+"
 
 _lock = threading.Lock()
+# One fewer than a web worker has threads, so that one is always left for participants.
+_callers = threading.Semaphore(3)
 _child: subprocess.Popen[bytes] | None = None
 
 
 def call(function: Callable[..., T], *arguments: Any) -> T:
     """`function` is at the top of a module that needs no Django. Its bad input is raised here as InputError."""
     request = pickle.dumps((function, arguments))
-    with _lock:
+    with _turn():
         # A child that ended while idle is only noticed now.
         child = _hand_over(request) or _hand_over(request)
         if child is None or child.stdout is None:
@@ -44,6 +46,17 @@ def call(function: Callable[..., T], *arguments: Any) -> T:
     if state == "failed":
         raise RuntimeError(value)
     return value
+
+
+@contextmanager
+def _turn() -> Iterator[None]:
+    if not _callers.acquire(blocking=False):
+        raise InputError("The server is busy building other studies. Try again in a moment.")
+    try:
+        with _lock:
+            yield
+    finally:
+        _callers.release()
 
 
 def _hand_over(request: bytes) -> subprocess.Popen[bytes] | None:

@@ -109,6 +109,16 @@ class Input(Control):
 
 
 @dataclass(kw_only=True)
+class Kept(Control):
+    """A value that is too long for a form."""
+
+    template = "kept"
+
+    def _read(self, post: Post) -> Any:
+        return self.value
+
+
+@dataclass(kw_only=True)
 class Tick(Control):
     template = "tick"
 

@@ -12,6 +12,7 @@ from studyplatform.admin.editor.controls import (
     Entries,
     Group,
     Input,
+    Kept,
     Lines,
     Pair,
     Pairs,
@@ -27,6 +28,8 @@ from studyplatform.protocol.changes import ABSENT
 from studyplatform.protocol.kinds import Family, families
 from studyplatform.protocol.problems import Path
 
+# In rows and pairs. Each takes a few inputs, and a post can have 10,000.
+MOST_VALUES = 1_500
 _WHEN: Schema = {"format": "when", "type": "object"}
 
 
@@ -55,6 +58,10 @@ class Place:
 
 def _is_nested(value: Any) -> bool:
     return isinstance(value, dict | list)
+
+
+def _size(value: Any) -> int:
+    return sum(map(_size, value.values() if isinstance(value, dict) else value)) if _is_nested(value) else 1
 
 
 def _is_placeholder(value: Any) -> bool:
@@ -138,7 +145,7 @@ class Maker:
         return Input(
             **place.own,
             kind=_scalar_kind(shapes),
-            multiline=is_long or schema.get("maxLength", 0) > 500,
+            multiline=is_long or len(text_of(value)) > 60 or schema.get("maxLength", 0) > 500,
             placeholder=default or (example and f"e.g. {example}"),
             suggestions=self.suggestions,
         )
@@ -167,6 +174,8 @@ class Maker:
             return lines
         if not items and text_of(value) and not isinstance(value, list):
             return Input(**place.own)
+        if _size(items) > MOST_VALUES:
+            return Kept(**place.own)
         rows = [self.control(inner, place.at(index, item)) for index, item in enumerate(items)]
         blank = {"array": list, "object": dict}.get(shapes[0].get("type", ""), str)
         return Rows(**place.own, rows=rows, blank=lambda _: blank(), renamed=lambda item: renamed(item, self.taken))
@@ -188,7 +197,9 @@ class Maker:
             renamed=lambda entry: renamed(entry, self.taken),
         )
 
-    def _pairs(self, schema: Schema, place: Place) -> Pairs:
+    def _pairs(self, schema: Schema, place: Place) -> Control:
+        if _size(place.value) > MOST_VALUES:
+            return Kept(**place.own)
         is_when, inner = schema.get("format") == "when", schema.get("additionalProperties")
         given = list(place.value.items()) if isinstance(place.value, dict) else []
         spare = next(n for n in count(1) if f"{place.name}.{len(given) + n}.name" not in self.typed)
@@ -233,7 +244,7 @@ class Maker:
             properties[family.key] = _choice_of(family, properties[family.key])
             kind = kind_of(family, given)
             properties[key] = schema_of(family.kinds[kind]) if kind else {"type": "object", "properties": {}}
-        fields = {}
+        fields: dict[str, Control] = {}
         for key in [*properties, *(key for key in given if key not in properties)]:
             at = place.at(key, given.get(key, ABSENT), None if key in properties else f"other{len(fields)}")
             if key in chosen and (kind := kind_of(chosen[key], given)):
@@ -244,11 +255,11 @@ class Maker:
             control.help = control.help.replace("`", "") or wording.HELP.get(key, "") * (key in required or key != "id")
         for family in chosen.values():
             _reshaping(fields[family.key])
-        # What must be given comes first, unless it is a list that is better read in its place.
+        # What must be given comes first, unless it is a list that is better read in its place. `when` ends.
         first = [key for key in required if isinstance(fields[key], Input | Lines)]
         return Group(
             **place.own,
-            fields={key: fields[key] for key in [*first, *fields]},
+            fields={key: fields[key] for key in sorted([*first, *fields], key="when".__eq__)},
             spelled_out=given,
             short_key=short_key,
             optional=optional,

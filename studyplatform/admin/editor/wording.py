@@ -36,7 +36,7 @@ KEY_LABELS = {
     "within": "Factor",
     "target": "Condition",
     "ratio": "Condition or level",
-    "when": "Factor or question",
+    "when": "Factor or id",
     "where": "Column",
     "instance": "Feature",
     "codes": "Outcome",

@@ -89,10 +89,6 @@ def _blind(html: str) -> str:
     return GAP.sub("…", html)
 
 
-def _no_images(name: str) -> str:
-    raise InputError("A coding scheme's instructions cannot hold images.")
-
-
 def unit(desk: Desk, id: int) -> HttpResponse:
     item = _item(desk, id)
     pool, entries = item.stored.pool, item.entries
@@ -110,7 +106,7 @@ def unit(desk: Desk, id: int) -> HttpResponse:
         422 if mistakes else 200,
         item=item,
         prompt=_blind(item.question.prompt),
-        instructions=markdown.to_html(item.scheme.instructions, _no_images),
+        instructions=markdown.to_html(item.scheme.instructions, lambda image: ""),
         beside=_beside(item),
         values=values,
         mistakes=mistakes,

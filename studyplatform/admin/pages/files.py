@@ -80,11 +80,12 @@ def files(desk: Desk) -> HttpResponse:
 def _asked(desk: Desk, draft: Draft) -> tuple[str, str, int]:
     if (name := desk.asked("name")) not in draft.files:
         raise Http404
-    return name, *draft.files[name]
+    sha256, size = draft.files[name]
+    return name, sha256, size
 
 
 def content(desk: Desk) -> HttpResponseBase:
-    """With a policy that gives it no script, so that an SVG is harmless. Anything but a picture or video is only saved."""
+    """With a policy that gives it no script, so that an SVG is harmless. What is no picture or video is saved."""
     name, sha256, size = _asked(desk, drafts.draft_of(desk.study, desk.now))
     media_type = MEDIA_TYPES.get(uploads.ending_of(name), "")
     media_type *= media_type.startswith(("image", "video"))

@@ -49,9 +49,9 @@ def _act(desk: Desk, doing: str) -> HttpResponse:
         credits.set_secret(study, desk.posted("token"), desk.user, desk.now)
         return desk.done("The token is stored. It is never shown again.", "payments")
     if doing == "retry":
-        count = counted(credits.retry_credits(study, desk.now), "credit")
-        desk.record("asked the panel again for", count)
-        return desk.done(f"Asking again for {count}.", "payments")
+        again = counted(credits.retry_credits(study, desk.now), "credit")
+        desk.record("asked the panel again for", again)
+        return desk.done(f"Asking again for {again}.", "payments")
     raise InputError("This form is out of date. Open the page again.")
 
 

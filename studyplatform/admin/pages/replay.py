@@ -50,7 +50,7 @@ def replay(desk: Desk, code: str, position: int) -> HttpResponse:
     one = person(desk, code)
     page, visit, _ = _page_at(one, position)
     logged = one.events.filter(screen=page.screen.id, seconds__isnull=False).order_by("seconds", "id")
-    events = list(logged.values("type", "part", "detail", "seconds"))
+    events: list[Any] = list(logged.values("type", "part", "detail", "seconds"))
     _add_states(page, events)
     items = items_of(page)
     recording = {

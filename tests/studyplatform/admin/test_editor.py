@@ -158,6 +158,13 @@ def test_pairs_tests_and_other_shapes_are_made_with_forms(ada):
     assert data()["debrief"] == [{"text": "Thank you."}]
 
 
+def test_a_list_that_is_too_long_for_a_form_is_kept(ada):
+    rows = ", ".join(f"{{id: r{n}, choices: [1, 2, 3, 4, 5, 6, 7, 8, 9]}}" for n in range(151))
+    ada.open("files/").press("Replace", study=upload("a.yaml", STUDY.replace("{id: x, choices: [1, 2]}", rows)))
+    assert "Its 151 entries are too many for a form" in ada.open("build/?at=flow.1").press("Save", title="Long").text
+    assert (data()["flow"][1]["title"], len(data()["flow"][1]["repeat"]["rows"])) == ("Long", 151)
+
+
 def test_choosing_another_kind_drops_only_what_it_cannot_use(ada, examples):
     ada.open("build/?at=flow.2.questions.0").press("Save", type="likert")
     assert data()["flow"][2]["questions"] == [{"id": "code", "type": "likert", "prompt": "Which?", "correct": None}]

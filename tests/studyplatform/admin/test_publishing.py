@@ -153,3 +153,12 @@ def test_versions_can_be_picked_and_pooling_changed_ones_warns():
     assert "pools participants of versions 1, 2" in ada.open("results/").soup.select_one("#files li").text
     assert [one["version"] for one in table(unzipped(ada.download("csv", versions="2"))["participants.csv"])] == ["2"]
     assert "pools" not in ada.open("results/").soup.select_one("#files li").text
+
+
+def test_every_export_and_report_has_a_button_and_a_draft_can_be_preregistered():
+    ada = started()
+    assert "effectiveness" in ada.download("preregistration.md").decode().lower()
+    buttons = {
+        one["value"] for one in ada.open("publish/").press("Publish").open("results/").soup.select("[name=format]")
+    }
+    assert buttons >= {"csv", "json", "xlsx", "sav", "parquet", "bundle", "report.html", "report.pdf", "report.json"}
