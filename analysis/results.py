@@ -99,7 +99,38 @@ class FlowChart:
     stages: Sequence[tuple[Sequence[str], Sequence[str]]]
 
 
-Plot = GroupPlot | ScatterPlot | QQPlot | EstimatePlot | SharePlot | GroupedSharePlot | ProfilePlot | FlowChart
+@dataclass(frozen=True)
+class LinePlot:
+    """A line for each panel, as its x and its y values."""
+
+    caption: str
+    x: str
+    y: str
+    panels: Mapping[str, tuple[Sequence[float], Sequence[float]]]
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    """For each row and column, how dark the cell is (from 0 to 1) and the lines written in it."""
+
+    caption: str
+    axis: str
+    columns: Sequence[str]
+    rows: Mapping[str, Sequence[tuple[float, Sequence[str]]]]
+
+
+Plot = (
+    GroupPlot
+    | ScatterPlot
+    | QQPlot
+    | EstimatePlot
+    | SharePlot
+    | GroupedSharePlot
+    | ProfilePlot
+    | FlowChart
+    | LinePlot
+    | HeatMap
+)
 
 
 @dataclass(frozen=True)

@@ -259,7 +259,9 @@ def _card(
 ) -> dict[str, Any]:
     warnings: list[str] = []
     parts = len(WRAPPERS) * len(PATTERNS) * len(options.magnitudes) + 6
-    with tqdm(total=parts, desc=about["name"], unit=" checks", disable=not options.progress, delay=2) as bar:
+    with tqdm(
+        total=parts, desc=about["name"], unit=" checks", disable=not options.progress, delay=2, mininterval=1
+    ) as bar:
 
         def counted(result: Any) -> Any:
             bar.update()

@@ -17,6 +17,8 @@ MOST_FINDINGS = 1000
 LEAST_STEPS, QUIET_WINDOWS = 5, 3
 # Page's CUSUM on the windows' means, in their standard deviations. The clip keeps one bad window from alarming.
 ALLOWANCE, LIMIT, CLIP = 1.25, 4.0, 3.5
+# A controller that misses more of its readings than this does worse, and that is no drift.
+BLIND = 0.05
 
 
 @dataclass
@@ -103,7 +105,7 @@ class Monitor:
         if self._is_real("incorrectness"):
             # Rule (i): while readings are wrong, a change in performance is put down to them.
             self._sums[:] = 0
-        else:
+        elif np.isnan(values).any(axis=1).mean() <= reference.missing_share + BLIND:
             moved = np.clip([shift, -shift], -CLIP, CLIP) - ALLOWANCE
             self._since[self._sums == 0] = self._judged
             # The ceiling lets a drift that is over be seen to end.
@@ -172,7 +174,7 @@ class Monitor:
             cause, remedy = "environment_change", "watch" if not worse else "explore" if names else "retrain"
         else:
             # At random, a step after a hit is hit no more often than any other.
-            follows = spell.following / spell.hit > share + 0.2 * (1 - share)
+            follows = spell.following / spell.hit > share + 0.35 * (1 - share)
             clustered = share > 0.8 or (follows and bdtrc(spell.following - 1, spell.hit, share) < 0.001)
             pattern = "clustered" if clustered else "random"
             cause, remedy = diagnose(kind, clustered, 2 * spell.together > spell.hit, bool(moved[-2:].any()))

@@ -6,6 +6,7 @@ from explainers.quality.reference import Reference, still_runs
 
 # As shares of the largest normal change: the leap into and out of an unusual value, and a spike within the range.
 LEAP, SPIKE = 0.6, 1.25
+GRADUAL_STEPS, STUCK_STEPS = 3, 20
 
 
 def impossible(readings: np.ndarray, reference: Reference) -> np.ndarray:
@@ -24,24 +25,35 @@ def wrong(readings: np.ndarray, done: np.ndarray, reference: Reference) -> np.nd
     found = impossible(readings, reference)
     odd, finite = unusual(readings, reference), np.isfinite(readings)
     changes = np.diff(np.where(finite, readings, np.nan), axis=0)
-    # A new episode can start anywhere.
-    changes[done[:-1]] = np.nan
+    # A new episode can start anywhere, and takes a step to settle.
+    changes[done[:-1]] = changes[1:][done[:-2]] = np.nan
     sudden = np.abs(changes) > SPIKE * reference.leap
-    found[1:-1] |= sudden[:-1] & sudden[1:] & (changes[:-1] * changes[1:] < 0) & ~reference.categorical
+    # A right reading between two wrong ones is a spike too, but towards the centre.
+    off = np.abs(readings - reference.centre[:-2])
+    outwards = (off[1:-1] > off[:-2]) & (off[1:-1] > off[2:]) & (changes[:-1] * changes[1:] < 0)
+    suspect = np.zeros_like(found)
+    suspect[1:-1] = sudden[:-1] & sudden[1:] & outwards & ~reference.categorical
     for column in np.flatnonzero(odd.any(axis=0)):
-        sizes = np.abs(np.r_[np.nan, changes[:, column], np.nan])
-        edges = np.flatnonzero(np.diff(odd[:, column], prepend=False, append=False)).reshape(-1, 2)
-        for start, end in edges.tolist():
-            known = [size for size in (sizes[start], sizes[end]) if not np.isnan(size)]
-            ended = end < len(readings) and end - start <= reference.window
-            if known and ended and min(known) > LEAP * reference.leap[column]:
-                found[start:end, column] = True
+        values, sizes = readings[:, column], np.r_[np.nan, np.abs(changes[:, column]), np.nan]
+        # A count moves by 1 at least, so that is no leap.
+        least = max(LEAP * reference.leap[column], reference.counts[column])
+        gradual = np.zeros(len(values), bool)
+        for start, end in np.flatnonzero(np.diff(odd[:, column], prepend=False, append=False)).reshape(-1, 2).tolist():
+            if sizes[start] > least and sizes[end] > least and end - start <= reference.window:
+                suspect[start:end, column] = True
+            elif end - start >= GRADUAL_STEPS and (sizes[start] <= least or sizes[end] <= least):
+                gradual[start:end] = True
+        if len(reached := values[gradual & ~found[:, column]]):
+            # The system itself has left the normal range, so only what lies well beyond it is in doubt.
+            low, high = min(reached.min(), reference.normal[0][column]), max(reached.max(), reference.normal[1][column])
+            suspect[:, column] &= np.abs(values - (low + high) / 2) > high - low
+    found |= suspect
     for column in np.flatnonzero(np.isfinite(reference.stillest)):
         values = readings[:, column]
         starts, lengths = still_runs(values)
         # A sensor at the end of its scale is saturated, not stuck.
         inside = (reference.possible[0][column] < values[starts]) & (values[starts] < reference.possible[1][column])
-        found[:, column] |= np.repeat((lengths > 2 * reference.stillest[column] + 10) & inside, lengths)
+        found[:, column] |= np.repeat((lengths > 2 * reference.stillest[column] + STUCK_STEPS) & inside, lengths)
     if reference.moves is not None:
         known_state = finite[:, 0] & ~found[:, 0]
         states = np.where(known_state, readings[:, 0], 0).astype(int)

@@ -37,6 +37,8 @@ class Reference:
     possible: tuple[np.ndarray, np.ndarray]
     normal: tuple[np.ndarray, np.ndarray]
     categorical: np.ndarray
+    # Whether it only ever read whole numbers.
+    counts: np.ndarray
     # The largest change from one step to the next.
     leap: np.ndarray
     # The longest run of one value; infinite for a sensor that often stands still.
@@ -69,8 +71,12 @@ class Reference:
             name = [*sensors.names, REWARD, ENDS][thin.argmax()]
             raise InputError(f"{name!r} has too few readings to learn what is normal")
         low, high = np.nanmin(readings, axis=0), np.nanmax(readings, axis=0)
+        counts = (np.nan_to_num(readings) % 1 == 0).all(axis=0)
         # A count that never varied may still be off by one.
-        margin = np.maximum(MARGIN * (high - low), (np.nan_to_num(readings) % 1 == 0).all(axis=0))
+        margin = np.maximum(MARGIN * (high - low), counts)
+        # Where rare peaks make most of the range, as with response times, the highest peak is yet to come.
+        peaks = high - np.nanquantile(readings, 0.99, axis=0)
+        peaky = (2 * peaks > high - low) & ~counts
         changes = np.abs(np.diff(readings, axis=0))[table[:-1, -1] == 0]
         longest = np.array([still_runs(column)[1].max() for column in readings.T])
         centre = means.mean(axis=0).filled()
@@ -81,9 +87,10 @@ class Reference:
             names=sensors.names,
             window=window,
             possible=(sensors.low, sensors.high),
-            normal=(low - margin, high + margin),
+            normal=(low - margin, high + margin + 3 * peaks * peaky),
             categorical=sensors.categorical,
-            leap=np.fmax.reduce(changes, axis=0, initial=0),
+            counts=counts,
+            leap=np.fmax.reduce(changes, axis=0, initial=0) * (1 + 3 * peaky),
             stillest=np.where(2 * (changes > 0).sum(axis=0) > len(changes), longest, np.inf),
             missing_share=float(np.isnan(readings).any(axis=1).mean()),
             centre=centre,
@@ -100,7 +107,7 @@ def row_of(step: Step, count: int) -> tuple[float, ...]:
 
 def still_runs(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The start and the length of each run of one value."""
-    starts = np.flatnonzero(np.diff(values, prepend=np.nan) != 0)
+    starts = np.flatnonzero(np.r_[True, values[1:] != values[:-1]])
     return starts, np.diff(starts, append=len(values))
 
 

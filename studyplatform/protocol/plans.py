@@ -41,9 +41,10 @@ def check_plans(build: Builder) -> None:
             place = ("factors" if factor in study.factors else "within", factor)
             build.problems.add(place, f"the trials table has a column {factor!r} already; choose another name")
 
-    def check(kind: Any, entry: Any, scope: Scope) -> None:
+    def check(kind: Any, entry: Any, scope: Scope) -> Any:
         for key, message in checked.problems(codebook) if (checked := build.check(kind, entry, scope)) else ():
             build.problems.add((*scope.path, key), message)
+        return checked
 
     for index, entry in enumerate(study.analysis):
         scope = Scope(("analysis", index))
@@ -55,7 +56,9 @@ def check_plans(build: Builder) -> None:
     for index, entry in enumerate(study.report):
         scope = Scope(("report", index))
         if section := build.choose(sections(), "section", entry, scope):
-            check(section, entry, scope)
+            if checked := check(section, entry, scope):
+                with build.reporting(scope):
+                    checked.check_files(build.assets.read)
     _check_coding(build)
 
 

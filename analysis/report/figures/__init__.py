@@ -8,7 +8,7 @@ from typing import Any
 import matplotlib.style
 
 from analysis import results
-from analysis.report.figures import bars, flowchart, panels, rows
+from analysis.report.figures import bars, curves, flowchart, panels, rows
 from analysis.report.figures.sheet import INK, MUTED, SIZE, Sheet
 
 _DRAW: dict[type, Callable[[Any, bool], Iterator[Sheet]]] = {
@@ -20,6 +20,8 @@ _DRAW: dict[type, Callable[[Any, bool], Iterator[Sheet]]] = {
     results.ScatterPlot: panels.scatter_plot,
     results.QQPlot: panels.qq_plot,
     results.FlowChart: flowchart.flow_chart,
+    results.LinePlot: curves.line_plot,
+    results.HeatMap: curves.heat_map,
 }
 _STYLE = {
     "svg.fonttype": "none",

@@ -3,7 +3,7 @@
 Web workers list these modules, so they import what needs numpy, pandas or matplotlib inside their functions.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -37,6 +37,9 @@ class Section(Options):
     def problems(self, codebook: Codebook) -> Iterator[tuple[str, str]]:
         """What is wrong with this entry before there are data: the key at fault, and a message."""
         return iter(())
+
+    def check_files(self, read: Callable[[str], bytes]) -> None:
+        """Reads the study's files that it needs, which publishing then keeps. A bad one is an InputError."""
 
     def shows(self, study: "Study") -> set[str]:
         """The answers that it covers, which the chapter of other answers then leaves out."""

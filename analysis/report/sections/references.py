@@ -14,6 +14,10 @@ _ALWAYS = (
     "Virtanen, P., Gommers, R., Oliphant, T. E., et al. (2020). SciPy 1.0: Fundamental algorithms for scientific "
     "computing in Python. Nature Methods, 17, 261–272.",
 )
+_CARD = (
+    "Pahl, C., & Barzegar, H. R. (2023). Quality metrics for reinforcement learning for edge cloud and "
+    "Internet-of-Things systems. In Proceedings of WEBIST 2023 (pp. 355–364)."
+)
 
 
 class References(Section):
@@ -25,4 +29,5 @@ class References(Section):
     needs_participants = False
 
     def chapter(self, study: "Study") -> Chapter:
-        return Chapter("References", [Result("", listing=sorted([*references(study.design), *_ALWAYS]))])
+        card = [_CARD] * any(entry.get("section") == "agent_card" for entry in study.design.report)
+        return Chapter("References", [Result("", listing=sorted([*references(study.design), *_ALWAYS, *card]))])
