@@ -100,7 +100,7 @@ def _reports(table: TextTable, columns: dict[Label, str]) -> dict[str, list[Repo
             raise table._error(line, str(which), f"{name}'s report {short(id)} is also in line {seen[name, id]}.")
         for label, credit in given.items():
             if credit not in CREDITS:
-                cause = "is empty. Write 0 for no credit." if credit is None else f"{credit:g} is not 0, 0.5 or 1."
+                cause = "has no number. Write 0 for no credit." if credit is None else f"{credit:g} is not 0, 0.5 or 1."
                 raise table._error(line, columns[label], cause)
         reports.append({label: credit for label, credit in given.items() if credit})
     return people

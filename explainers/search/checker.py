@@ -75,9 +75,7 @@ def candidates(tree: Tree[Any, Any]) -> list[Fault]:
         open_games = [(name, n) for name, n in family.items() if name in leaves and n.state.ending() is None]
         for (a, first), (b, second) in combinations(open_games, 2):
             if (gap := abs((first.win or 0) - (second.win or 0))) >= OPPOSITE and _near(first.state, second.state):
-                text = (
-                    f"{a} and {b} have near-equal states, yet a {first.win:.0%} and a {second.win:.0%} chance to win."
-                )
+                text = f"{a} and {b} have near-equal states, yet win with {first.win:.0%} and {second.win:.0%}."
                 found.append(Fault("opposite_outcomes", b, text, (f"{a}.outcome", f"{b}.outcome"), size=gap))
     return found
 
@@ -176,7 +174,7 @@ def _ended(name: str, node: Node, parts: tuple[str, ...]) -> Iterator[Fault]:
     elsewhere = [chance * (index != ending) for index, chance in enumerate(node.outcome or ())]
     same, opposite = (sum(elsewhere[:4]), sum(elsewhere[4:]))[:: 1 if ending < 4 else -1]
     if opposite > SLACK:
-        text = f"{over}, so the {player} AI has lost, yet it is given a {opposite:.0%} chance to win."
+        text = f"{over}, so the {player} AI has lost, yet its chance to win is {opposite:.0%}."
         yield Fault("wrong_winner", name, text, parts, size=opposite)
     elif same > SLACK:
         yield Fault("wrong_ending", name, f"{over}, yet other endings get {same:.0%}.", parts, size=same)

@@ -57,7 +57,7 @@ def true_outcomes(networks: Networks, states: np.ndarray) -> np.ndarray:
 def repaired(networks: Networks, tree: GameTree) -> tuple[GameTree, dict[str, str]] | None:
     """The same actions with the true game's states, evaluated and ordered anew; and each node's new name by its old.
 
-    None unless the tree keeps its shape and its chosen action, and leaves the heuristics nothing to nominate.
+    None unless the tree keeps its shape and its chosen action, and holds nothing that only looks like a fault.
     """
     sound = tree.model_copy(deep=True)
     if len(sound.rows) < ROWS or any(len(row.branches) < BRANCHES for row in sound.rows):
@@ -79,7 +79,11 @@ def repaired(networks: Networks, tree: GameTree) -> tuple[GameTree, dict[str, st
     sound.rows.sort(key=lambda row: -wins[id(row.branches[0])])
     for row, rank in zip(sound.rows, ranks, strict=True):
         row.rank = rank
-    if sound.rows[0] is not chosen or checker.candidates(sound):
+    # Where both players lose a nexus at once, the right outcome could pass for a fault.
+    tied = any(
+        all(min(s.top.nexus, s.bottom.nexus) == 0 for s in (n.state.friendly, n.state.enemy)) for n in nodes.values()
+    )
+    if sound.rows[0] is not chosen or tied or checker.candidates(sound):
         return None
     names = {id(node): name for name, node in sound.nodes().items()}
     return sound, {old: names[id(node)] for old, node in nodes.items()}
@@ -116,8 +120,8 @@ def _from_game(networks: Networks, seed: int) -> Harvest | None:
     files: dict[str, Any] = {"game.json": game_of(actions, note)}
     decisions: list[Decision] = []
     for wanted, rounds in ((EARLY, EARLY_ROUNDS), (LATE, range(last - 1, last - 4, -1))):
-        first = 1 + sum(len(decision.bugs) for decision in decisions)
-        seeded = (_with_bugs(*sound, wanted, first, random) for sound in sound_trees(rounds))
+        earlier = [bug for decision in decisions for bug in decision.bugs]
+        seeded = (_with_bugs(*sound, wanted, earlier, random) for sound in sound_trees(rounds))
         if not (best := next(filter(None, seeded), None)):
             return None
         files[best[1].tree] = best[0]
@@ -129,12 +133,12 @@ def _from_game(networks: Networks, seed: int) -> Harvest | None:
 
 
 def _with_bugs(
-    tree: GameTree, natural: list[checker.Fault], wanted: Sequence[str], first: int, random: Random
+    tree: GameTree, natural: list[checker.Fault], wanted: Sequence[str], earlier: list[Bug], random: Random
 ) -> tuple[GameTree, Decision] | None:
     bugs: list[Bug] = []
-    for number, rule in enumerate(wanted, first):
+    for number, rule in enumerate(wanted, len(earlier) + 1):
         # A fault of the agent's own comes first, even if it is of another rule of the same type.
-        coming = [*(bug.rule for bug in bugs), *wanted[len(bugs) + 1 :]]
+        coming = [*(bug.rule for bug in (*earlier, *bugs)), *(*EARLY, *LATE)[number:]]
         made = {fault.rule for fault in natural if fault.type == checker.TYPES[rule]}
         others = [one for one in (*EARLY, *LATE) if one in made and coming.count(one) < MOST_OF_A_RULE]
         tries = (plant(tree, one, natural, f"B{number}", random) for one in dict.fromkeys([rule, *others]))

@@ -83,7 +83,7 @@ def plant(tree: GameTree, rule: str, natural: list[Fault], id: str, random: Rand
         changed = tree.model_copy(deep=True)
         before, node = next((state, family[name]) for state, family in changed.families() if name in family)
         ending = node.state.ending()
-        change(before, node, spot, size if abs(size) >= least else least)
+        change(before, node, spot, size if abs(size) >= least else round(least * random.uniform(1, 1.2), 2))
         lanes = [node.state.lane(*nexus) for nexus in _NEXUSES]
         if node.state.ending() != ending or not all(0 <= lane.nexus <= rules.NEXUS_HEALTH for lane in lanes):
             continue
@@ -108,10 +108,12 @@ def _places(
     """Free leaves and spots: first those of the agent's own faults, the largest first, with their sizes."""
     taken = [fault.node for fault in known]
     rows = [name[:-1] for name in taken]
+    # Two siblings with the same fault would make the third, sound one look wrong.
+    alike = [fault.node[:-1] for fault in known if fault.rule == rule]
     free = [
         name
         for name, node in tree.leaves().items()
-        if name not in taken and rows.count(name[:-1]) < MOST_IN_A_ROW
+        if name not in taken and rows.count(name[:-1]) < MOST_IN_A_ROW and name[:-1] not in alike
         if node.state.ending() is not None or rule not in ("wrong_winner", "wrong_ending")
     ]
     for fault in sorted(natural, key=lambda fault: -abs(fault.size)):

@@ -128,7 +128,7 @@ export function mount(root, host) {
   const reveal = (wanted) => drawn().find(wanted)?.dispatchEvent(new Event("reveal", { bubbles: true }));
   const markable = (event) => {
     const id = event.target.closest("[data-markable]")?.dataset.part;
-    return options.has(id) ? id : null;
+    return panel.isConnected && options.has(id) ? id : null;
   };
   material.addEventListener("click", (event) => markable(event) && toggle(markable(event)));
   material.addEventListener("keydown", (event) => {

@@ -60,7 +60,7 @@ def test_a_table_as_people_save_it():
     [
         (HEAD + "1,Ann,0,1,0,0\n2,Ann,0,2,0,0\n", "line 3, column 'A_select': 2 is not 0, 0.5 or 1"),
         (HEAD + "1,Ann,0,1,0,0\n2,Ann,0,1,half,0\n", "line 3, column 'B_describe': 'half' is not a number"),
-        (HEAD + "1,Ann,0,1,0,0\n2,Ann,,1,0,0\n", "line 3, column 'A_describe': is empty"),
+        (HEAD + "1,Ann,0,1,0,0\n2,Ann,,1,0,0\n", "line 3, column 'A_describe': has no number"),
         (HEAD + "1,Ann,0,1,0,0\n2,,0,1,0,0\n", "line 3, column 'participant': is empty"),
         (HEAD + "1,Ann,0,1,0,0\n1,Ann,0,1,0,0\n", "line 3, column 'report': .* also in line 2"),
         ("participant,A_describe,A_select,B_select\nAnn,0,1,0\n", "no column 'B_describe'"),

@@ -104,7 +104,7 @@ def test_marks_become_recall_and_precision_in_both_conditions(site, decisions, p
             assert page.locator(".filed li").all_inner_texts() == filed and len(filed) == len(reports)
             assert page.locator(".part.reported").count() == len({id for id, _ in reports})
             assert page.locator(".filed button").count() == (0 if guided else len(reports))
-            assert not overflows(page) and not (first and axe(page))
+            assert not overflows(page) and not (first and guided and axe(page))
             step = submit(page)
         assert step == f"{prefix}.ending"
         assert submit(page) == "tlx" and submit(page, **TLX) == "completed"

@@ -124,10 +124,9 @@ class _Question:
 
         cells = [[label, *(cell(row["groups"][group]) for group in self.groups)] for label, row in rows.items()]
         sizes = next(iter(rows.values()))["groups"]
-        header: list[Text] = [
-            "Measure",
-            *([f"{group} (", Symbol("n"), f" = {sizes[group]['n']})"] for group in self.groups),
-        ]
+        header: list[Text] = ["Measure"]
+        for group in self.groups:
+            header.append([f"{group} (", Symbol("n"), f" = {sizes[group]['n']})"])
         table = ResultTable("Reports and scores by condition", header, cells, [Symbol("M"), " (", Symbol("SD"), ")."])
         certainties = {name.replace("_", " "): int(n) for name, n in filed["certainty"].value_counts().items()}
         among = f": {series(f'{count:,} “{name}”' for name, count in certainties.items())}" * bool(certainties)

@@ -19,9 +19,9 @@ class Command(PlatformCommand):
         parser.add_argument(
             "--games",
             type=whole_number(1, 10_000),
-            default=60,
+            default=40,
             metavar="N",
-            help="how many to choose from (default: 60)",
+            help="how many to choose from (default: 40)",
         )
 
     def handle(self, *args: Any, run: Path, out: Path, seed: int, games: int, **options: Any) -> None:

@@ -65,7 +65,7 @@ def test_the_true_game_breaks_no_rule_and_the_agents_model_does(networks):
             assert checker.faults(true) == []
             finished += sum(leaf.state.ending() is not None for leaf in true.leaves().values())
             natural |= {fault.rule for fault in checker.faults(tree_of(state, search(networks, state)))}
-    assert finished and {"too_many_troops", "too_much_damage"} <= natural
+    assert finished and {"nexus_heals", "too_much_damage", "wrong_total"} <= natural
 
 
 @pytest.mark.parametrize(
