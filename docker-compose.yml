@@ -22,6 +22,10 @@ services:
     <<: *platform
     command: [studyplatform, serve, --host, 0.0.0.0, --no-jobs]
     stop_grace_period: 15s
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/health')"]
+      interval: 10s
+      start_period: 60s
 
   jobs:
     <<: *platform

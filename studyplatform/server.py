@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from importlib import import_module
 from typing import Any
 
 from django.conf import settings
@@ -62,7 +63,9 @@ def serve(address: str, port: int, workers: int, *, jobs: bool = True) -> None:
             "loggers": {"_granian": {"handlers": ["stderr"], "propagate": False}},
         },
     )
-    # Workers are forked, and must not share a connection.
+    # Workers are forked, so they share what is loaded now, but must not share a connection.
+    for module in ("studyplatform.wsgi", "studyplatform.participant.urls"):
+        import_module(module)
     connections.close_all()
     with _job_worker() if jobs else nullcontext():
         server.serve(target_loader=_application, wrap_loader=False)

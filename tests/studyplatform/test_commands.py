@@ -1,4 +1,5 @@
 import json
+import os
 import re
 
 import pytest
@@ -58,6 +59,9 @@ def test_the_migrations_match_the_models():
 
 
 def test_the_demo_serves_every_example_and_prints_a_login_that_works(installation):
+    # CI names a command that was installed from the wheel, in an environment without torch.
+    if installed := os.environ.get("INSTALLED_STUDYPLATFORM"):
+        installation.program = [installed]
     with installation.serving(command="demo") as server, server.client() as client:
         printed = server.log.read_text()
         for name in examples():

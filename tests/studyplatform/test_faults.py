@@ -16,7 +16,7 @@ from tests.support.visitor import Visitor
 
 def test_the_server_is_killed_twenty_times(installation):
     installation.publish(STUDY)
-    with installation.serving("--no-jobs", workers=2) as server, under_load(server) as load:
+    with installation.serving("--no-jobs") as server, under_load(server) as load:
         for number in range(20):
             load.more(3 + number % 5)
             server.kill()

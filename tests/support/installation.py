@@ -39,7 +39,9 @@ class Installation:
         self.folder, self.home = folder, folder / "home"
         folder.mkdir(parents=True, exist_ok=True)
         inherited = {
-            name: value for name, value in os.environ.items() if not name.startswith(("STUDYPLATFORM", "DJANGO"))
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(("STUDYPLATFORM", "DJANGO", "PYTHONDONTWRITE"))
         }
         self.env = inherited | {
             "STUDYPLATFORM_HOME": str(self.home),

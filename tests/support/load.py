@@ -27,6 +27,7 @@ class Load:
     def __init__(self, urls):
         # By the participant's number, what was posted to each step until the server said that it was stored.
         self.acknowledged, self.errors, self.faults = [], [], 0
+        self.hurry = threading.Event()
         self.urls, self.stopping, self.numbers = itertools.cycle(urls), threading.Event(), itertools.count()
 
     def request(self, client, path, fields=None):
@@ -41,7 +42,7 @@ class Load:
             except httpx.TransportError:
                 pass
             self.faults += 1
-            time.sleep(0.1)
+            time.sleep(0.25)
         raise TimeoutError(path)
 
     def take_part(self, client):
@@ -53,7 +54,8 @@ class Load:
             assert f'data-step="p.{page}"' in self.request(client, home).text
             self.request(client, f"{home}?step=p.{page}", {"said": f"person {number} page {page}", "rated": page})
             self.acknowledged.append(f"person {number} page {page}")
-            time.sleep(0.03)
+            # They think, unless the test is waiting for them, so that the rest of it gets its share of the cores.
+            self.hurry.wait(0.5)
         assert 'data-outcome="completed"' in self.request(client, home).text
 
     def run(self):
@@ -72,7 +74,9 @@ class Load:
 
     def more(self, pages=10):
         goal = len(self.acknowledged) + pages
+        self.hurry.set()
         self.until(lambda: len(self.acknowledged) >= goal)
+        self.hurry.clear()
 
     def check(self, installation):
         """Every acknowledged answer is stored once, and everyone who began has finished."""
@@ -97,6 +101,7 @@ def under_load(*servers, people=6):
         load.more()
     finally:
         load.stopping.set()
+        load.hurry.set()
     for thread in threads:
         thread.join()
     assert load.errors == []

@@ -31,7 +31,7 @@ class Command(PlatformCommand):
             exit_with_parent()
         # Participants come first when the cores are busy.
         if hasattr(os, "nice"):
-            os.nice(10)
+            os.nice(5)
         with own_scratch_folder():
             threading.Thread(target=keep_doing_chores, daemon=True).start()
             while True:
