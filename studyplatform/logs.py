@@ -13,7 +13,7 @@ class JsonLines(logging.Formatter):
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname,
             "logger": record.name,
-            "message": re.sub(r"/p/[\w-]+", "/p/TOKEN", record.getMessage()),
+            "message": re.sub(r"/(p|review)/[\w-]+", r"/\1/TOKEN", record.getMessage()),
         }
         if record.exc_info and record.exc_info[0]:
             # An exception's text can quote the row that a database refused, so only its kind and place are kept.

@@ -43,8 +43,10 @@ def _made_up(question: Question, random: Random) -> Any:
     """The right answer, or else one that would not have ended the study."""
     if (right := question.right_answer()) is not None:
         return right
-    answers = [question.simulate(random, 0.5) for _ in range(20 if question.screen_out else 1)]
-    return next((one for one in answers if not (question.screen_out and question.screen_out.holds(one))), None)
+    answer, rule = question.simulate(random, 0.5), question.screen_out
+    return (
+        next((one for one in [answer, *question.candidates([rule])] if not rule.holds(one)), None) if rule else answer
+    )
 
 
 def facts_at(version: Version, condition: str, screen: str) -> dict[str, Any]:

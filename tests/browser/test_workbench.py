@@ -191,6 +191,7 @@ flow:
         show: [{modality: what_if, asset: activity.tree.json, options: {instance: {Body Temperature: 4, Heart Rate: 3, Pace: 2}}}]
     questions:
       - {id: rule, type: text, prompt: "What is the rule?"}
+      - {id: reports, type: problem_reports, prompt: "Any faults?", parts: [{id: reply, label: The reply}]}
       - {id: warm, type: choice, prompt: "Does warmth count?", options: [yes, no], correct: yes}
 coding:
   - id: sense
@@ -213,6 +214,11 @@ def test_a_replay_restores_the_explanation_and_answers_are_coded_by_keyboard(adm
         admin.locator("[data-script] button").click()
         expect(admin.locator(".tree-reply")).to_contain_text(temperature)
         replies.append((temperature, admin.locator(".tree-reply").inner_text()))
+    admin.get_by_label("Where is the problem?").select_option("reply")
+    admin.get_by_label("What is the problem?").fill("It ignores the pulse.")
+    admin.get_by_label("Maybe").check()
+    admin.get_by_role("button", name="Save report").click()
+    expect(admin.get_by_text("Report 1 is saved.")).to_be_visible()
     assert submit(admin, rule="Above five.", warm="yes") == current(admin) == "completed"
 
     admin.goto(f"{site.url}/admin/studies/queries/participants/")
@@ -221,7 +227,9 @@ def test_a_replay_restores_the_explanation_and_answers_are_coded_by_keyboard(adm
     frame, slider = admin.frame_locator("iframe"), admin.get_by_label("Seconds into the step")
     expect(slider).to_be_enabled()
     expect(frame.locator("[name=rule]")).to_have_value("Above five.")
+    expect(frame.get_by_text("It ignores the pulse.")).to_be_visible()
     slider.press("Home")
+    expect(frame.get_by_text("It ignores the pulse.")).to_have_count(0)
     expect(frame.get_by_role("button", name="Let me ask")).to_be_visible()
     expect(frame.locator(".tree-reply")).to_be_hidden()
     expect(frame.locator("[name=rule]")).to_have_value("")

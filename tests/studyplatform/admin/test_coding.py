@@ -154,6 +154,46 @@ def test_disagreements_are_settled_on_one_page_and_codes_reach_the_export_and_th
     assert CodingUnit.objects.count() == 5 and Participant.objects.get(code=code).status == "withdrawn"
 
 
+REPORTS = """
+flow:
+  - {id: consent, kind: consent, text: Agree?}
+  - id: locate
+    kind: page
+    show: [{modality: tree, asset: tree.json}]
+    questions:
+      - id: reports
+        type: problem_reports
+        prompt: Any faults?
+        fields: [{value: what, label: What?}, {value: why, label: Why?}, {value: label, label: Label, kind: label}]
+        key: [{id: B1, parts: [node_y]}]
+coding: [{id: faults, questions: [reports], double: 0}]
+"""
+
+
+@pytest.mark.django_db
+def test_a_problem_report_is_coded_beside_its_marks_and_a_computed_location_can_be_corrected(examples):
+    publish(REPORTS, {"tree.json": (examples / "starter/activity.tree.json").read_bytes()})
+    visitor = Visitor("test").go_on()
+    texts = {"what": "Too warm.", "why": "A slip.", "label": "Telltale"}
+    report = {"do": "file", "name": "a", "parts": ["node_n"], "certainty": "maybe", "texts": texts}
+    assert (
+        visitor.call(
+            "actions", {"id": "a", "step": "locate", "item": "question:reports", "request": report}
+        ).status_code
+        == 200
+    )
+    visitor.post()
+    coder = Researcher(role="coder").open("coding/").press("Code answers")
+    assert answer(coder) == "Too warm. A slip." and b"Telltale" not in coder.content
+    assert [one["value"] for one in coder.soup.select("[name=code-B1_select][checked]")] == ["0"]
+    address = coder.address
+    assert coder.open(coder.soup.iframe["src"]).soup.body["data-marked"] == '["node_n"]'
+    assert coder.soup.select('[data-part="node_n"]')
+    assert [(one["value"], one["state"]) for one in rows("codes")] == [(0, "computed")] * 2
+    coder.open(address).press("Save and go on", {"code-B1_select": 1, "code-B1_describe": 0.5})
+    assert [(one["value"], one["state"]) for one in rows("codes")] == [(1, "coded"), (0.5, "coded")]
+
+
 def test_a_scheme_whose_columns_would_clash_is_a_mistake():
     assert "two things called 'rule'" in mistakes(STUDY + SCHEME.replace("inputs", "Rule") % 1)[0][1]
     assert "'why' clashes" in mistakes(STUDY + SCHEME.replace("sense", "why") % 1)[0][1]

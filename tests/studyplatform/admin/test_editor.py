@@ -1,9 +1,13 @@
+import re
 import sys
+from functools import reduce
+from operator import getitem
 
 import pytest
 
 from explainers import modalities as modality_package
 from questionnaires import question_types as question_package
+from studyplatform.admin.editor.sheets import path_of
 from studyplatform.example_studies import examples
 from studyplatform.models import Study
 from studyplatform.protocol.compiler import compile_file
@@ -52,19 +56,35 @@ def beside(researcher, name):
     return " ".join(one.text for one in researcher.soup.find(id=f"about-{name}").select(".mistake"))
 
 
+def shape(address):
+    """Pages that differ only in their plain words have the same shape, and one stands for them all."""
+
+    def of(value):
+        if isinstance(value, dict):
+            return tuple(
+                (key, inner if key in ("kind", "type", "modality") else of(inner)) for key, inner in value.items()
+            )
+        if isinstance(value, list):
+            return frozenset(map(of, value))
+        return type(value), "\n" in str(value), "{{" in str(value)
+
+    return of(reduce(getitem, path_of(address.partition("?at=")[2]), data())) if "?at=" in address else address
+
+
 @pytest.mark.parametrize("name", list(examples()))
-def test_every_page_of_an_example_saves_with_its_hash_unchanged(name):
+def test_every_kind_of_page_of_an_example_saves_with_its_hash_unchanged(name):
     ada = Researcher(slug=name).open("/admin/new/").press("Create the study", start="example", example=name)
     waiting, seen, inputs = [ada.address], set(), 0
     while waiting:
         ada.open(waiting.pop())
         assert not ada.soup.select(".mistake")
-        links = {one["href"] for one in ada.soup.select(".editor a[href*='/build/']")} - seen
-        waiting, seen = waiting + sorted(links), seen | links
+        for link in sorted(set(re.findall(r'href="([^"]*/build/\?[^"]*)"', ada.content.decode())) - seen):
+            waiting += [link] * (shape(link) not in seen)
+            seen |= {link, shape(link)}
         form = ada.soup.select_one("#sheet")
         inputs += len(values := values_of(form))
         assert ada.client.post(form["action"], values).status_code == 303
-    assert inputs > 200 and draft().revision == 1
+    assert inputs > 150 and draft().revision == 1
     ada.open("publish/").press("Publish")
     assert Study.objects.get().current.hash == compile_file(examples()[name]).hash
 
