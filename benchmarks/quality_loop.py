@@ -76,7 +76,7 @@ def main() -> None:
         run = (
             load_run(arguments.agent)
             if arguments.agent
-            else train("studyplatform/EdgeScaling-v0", "q_learning", folder / "agent")
+            else train("studyplatform/EdgeScaling-v0", "q_learning", folder / "agent", progress=False)
         )
         drifts = detect(run, range(arguments.first_seed, arguments.first_seed + arguments.runs))
         print("remedies asked for:", dict(Counter(remedy for _, remedy in drifts)))

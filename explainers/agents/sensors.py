@@ -49,7 +49,7 @@ def _bounds(space: Any) -> Iterator[np.ndarray]:
     elif isinstance(space, spaces.MultiBinary):
         rows = np.zeros(space.shape), 1, 1, 1
     elif isinstance(space, spaces.Box) and space.low.size <= MOST_INPUTS:
-        rows = space.low, space.high, space.dtype.kind != "f", 0  # type: ignore[union-attr]
+        rows = space.low, space.high, space.dtype.kind != "f", 0
     else:
         raise InputError(
             f"this needs a fixed set of at most {MOST_INPUTS:,} numbers or categories, as CartPole-v1 and "

@@ -42,7 +42,7 @@ def _ticks(low: float, high: float) -> list[float]:
 
 
 def _tick_label(value: float) -> str:
-    size, mark = (1e6, "M") if abs(value) >= 1e6 else (1e3, "k") if abs(value) >= 1e4 else (1, "")
+    size, mark = (1e6, "M") if abs(value) >= 1e6 else (1e3, "k") if abs(value) >= 1e3 else (1, "")
     return f"{value / size:z,.6g}{mark}".replace("-", "−")
 
 

@@ -1,7 +1,7 @@
 """The quality of a reinforcement-learning controller, after Pahl and Barzegar (2023). See docs/quality.md."""
 
 from explainers.quality.card import assess, assess_run
-from explainers.quality.disturbances import Disturbance, DisturbAction, DisturbDynamics, DisturbObservation
+from explainers.quality.disturbances import DisturbAction, Disturbance, DisturbDynamics, DisturbObservation
 from explainers.quality.findings import Finding
 from explainers.quality.logs import read_log
 from explainers.quality.loop import carry_out

@@ -143,7 +143,7 @@ def assess_run(
             trial = _trial(env, chosen, discount, epsilon, None, agent.q, None)
         trial.act, trial.agent = agent.act, agent
         about = {"name": name or run.folder.resolve().name, "environment": settings.environment}
-        card = _card(
+        return _card(
             trial,
             about | {"algorithm": settings.algorithm, "training_steps": run.record.steps},
             chosen,
@@ -152,7 +152,6 @@ def assess_run(
             run,
             lambda reference: [] if now is None else [_watch_now(run, agent, reference, now, remedy, chosen, steps)],
         )
-    return card
 
 
 def _own_limit(name: str, options: Mapping[str, Any]) -> int | None:
@@ -179,7 +178,7 @@ def _curves(run: Run, own: Any, trainings: int | None, progress: bool) -> Iterat
     yield own
     for repeat in range(1, trainings):
         with TemporaryDirectory() as folder:
-            again = settings.model_dump() | {"seed": settings.seed + repeat, "folder": folder}
+            again: dict[str, Any] = settings.model_dump() | {"seed": settings.seed + repeat, "folder": folder}
             yield train(**again, progress=progress and not loop.is_tabular(run)).read("curve.csv", _curve)
 
 
@@ -284,6 +283,6 @@ def _card(
                 "drills": counted(loop.drills(trial, reference, run, steps) if reference and options.drills else []),
             },
         }
-    method = {"episodes": options.episodes, "seed": options.seed, "episode_cap": steps, **timing(trial)}
+    method: dict[str, Any] = {"episodes": options.episodes, "seed": options.seed, "episode_cap": steps, **timing(trial)}
     method |= {"counted_from": "random_policy" if trial.reward_range[0] < 0 else "zero", "shapes": shapes(trial)}
     return card | {"method": method | {"software": f"studyplatform {version('studyplatform')}"}, "warnings": warnings}

@@ -42,7 +42,7 @@ def feature_importance(trial: Trial) -> dict[str, Any]:
     """For each variable, the share of decisions that change when its value is taken from another state."""
     sensors, random = trial.sensors, np.random.default_rng(trial.seed)
     if not 2 <= len(sensors.names) <= MOST_FEATURES:
-        raise InputError(f"it compares 2 to {MOST_FEATURES} state variables, and there are {len(sensors.names)}")
+        raise InputError(f"it compares 2 to {MOST_FEATURES} state variables, not {len(sensors.names)}")
     seen = np.array([sensors.read(observation) for observation in trial.observations], float)
     changed = np.zeros((len(sensors.names), SHUFFLES))
     count = min(SHUFFLED_STATES, 10 * trial.episodes)
@@ -92,7 +92,7 @@ def policy_level(trial: Trial) -> dict[str, Any]:
     if not trial.actions or trial.actions > MOST_TREE_ACTIONS:
         raise InputError(f"a tree chooses among at most {MOST_TREE_ACTIONS} discrete actions")
     if not isinstance(student := trial.agent, TreeAgent):
-        lessons = {"episodes": max(4, trial.episodes), "rounds": 4, "validation": 2, "evaluation": 1}
+        lessons: dict[str, Any] = {"episodes": max(4, trial.episodes), "rounds": 4, "validation": 2, "evaluation": 1}
         student = TreeAgent(distil(trial.act, trial.env, depth=TREE_DEPTH, seed=trial.seed, **lessons).tree, trial.env)
     lengths = [len(episode.actions) for episode in trial.greedy]
     agreed = [

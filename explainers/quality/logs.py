@@ -69,7 +69,8 @@ def _steps(lines: Iterator[str], names: Sequence[str]) -> Iterator[Step]:
     done_at, episode_at = (header.index(name) if name in header else None for name in ("done", "episode"))
     width = max(at for at, name in enumerate(header) if name) + 1
     rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    waiting, episode = None, None
+    waiting: Step | None = None
+    episode: str | None = None
     for row in rows:
         try:
             if len(row) != len(header):

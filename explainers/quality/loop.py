@@ -57,6 +57,8 @@ def carry_out(
     options, length = dict(settings.options), settings.episodes
     if not is_tabular(run):
         remedy = "retrain"
+        # A tree would only copy its outdated teacher again.
+        options.pop("teacher", None)
     elif remedy == "explore":
         options |= {"start_from": str(run.folder), "first_epsilon": FIRST_EPSILON}
         length = max(1, length // 2)

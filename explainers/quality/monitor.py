@@ -113,12 +113,11 @@ class Monitor:
         self._note_drift(judge.unusual(values, reference) & ~wrong, shift)
 
     def _note(self, kind: str, hits: np.ndarray, shift: np.ndarray) -> _Spell | None:
-        steps = hits.any(axis=1)
+        places = np.flatnonzero(hits.any(axis=1)) + self._judged
         usual = self.reference.missing_share if kind == "incompleteness" else 0
-        if steps.sum() <= 2 * usual * len(steps):
+        if len(places) <= 2 * usual * len(hits):
             self._rest(kind)
             return None
-        places = np.flatnonzero(steps) + self._judged
         spell = self._spell(kind, int(places[0]), shift)
         spell.following += int((np.diff(places) == 1).sum()) + (spell.hit > 0 and places[0] == spell.last + 1)
         spell.last, spell.hit = int(places[-1]), spell.hit + len(places)
@@ -133,7 +132,7 @@ class Monitor:
             return
         spell = self._spell("drift", int(self._since[alarms].min()), shift)
         spell.last, spell.hit = self._judged + len(unusual) - 1, spell.hit + int(unusual.any(axis=1).sum())
-        spell.by_sensor += alarms.any(axis=0)[:-2]
+        spell.by_sensor += alarms[:, :-2].any(axis=0)
 
     def _spell(self, kind: str, first: int, shift: np.ndarray) -> _Spell:
         if kind not in self._open:

@@ -69,6 +69,10 @@ def _percent(share: float | None) -> str:
     return UNDEFINED if share is None else f"{min(1, max(0, share)):.1%}"
 
 
+def _figure(value: float | None) -> str:
+    return f"{value:,}" if isinstance(value, int) else amount(value)
+
+
 def _ranged(found: Card, key: str = "mean", write: Callable[[Any], str] = amount) -> str:
     if found["low"] is None or found["low"] == found["high"]:
         return write(found[key])
@@ -84,7 +88,8 @@ def _performance(card: Card, prefix: str) -> Result:
     trained = f", trained by {agent['algorithm']} for {agent['training_steps']:,} steps," if agent["algorithm"] else ""
     sentences = [
         f"The agent{trained} acts in {agent['environment']}. Without exploration, its mean return over "
-        f"{method['episodes']:,} unseen episodes of at most {method['episode_cap']:,} steps was {_ranged(found['greedy'])}."
+        f"{method['episodes']:,} unseen episodes of at most {method['episode_cap']:,} steps was "
+        f"{_ranged(found['greedy'])}."
     ]
     rows = [[str(one["name"]), _ranged(one["return"]), _ranged(one["advantage"])] for one in found["baselines"]]
     tables = [ResultTable("Baselines, on the same seeds", ["Baseline", "Return", "The agent's lead"], rows)]
@@ -93,7 +98,7 @@ def _performance(card: Card, prefix: str) -> Result:
         line = {"": ([0.0, *map(float, curve["steps"])], [0.0, *map(float, curve["cumulative"])])}
         plots.append(LinePlot("The learning curve", "Steps of training", "Cumulative reward", line))
         rows = [
-            [_words(name).capitalize(), amount(found[name]), _ranged(repeated) if repeated else UNDEFINED]
+            [_words(name).capitalize(), _figure(found[name]), _ranged(repeated) if repeated else UNDEFINED]
             for name, repeated in found["across_trainings"].items()
         ]
         shown = 2 + (found["trainings"] > 1)
@@ -179,8 +184,8 @@ def _explainability(card: Card, prefix: str) -> Result:
     if (tree := found["policy_level"])["available"]:
         fidelity = {"mean": tree["fidelity"], "low": tree["fidelity_low"], "high": tree["fidelity_high"]}
         sentences.append(
-            f"A tree of {tree['leaves']} leaves and depth {tree['depth']} shares {_ranged(fidelity, write=_percent)} of "
-            f"its decisions, and has a return of {_ranged(tree['tree_return'])}."
+            f"A tree of {tree['leaves']} leaves and depth {tree['depth']} shares {_ranged(fidelity, write=_percent)} "
+            f"of its decisions, and has a return of {_ranged(tree['tree_return'])}."
         )
     rows = [[str(one["name"]), _ranged(one, write=_percent)] for one in found["feature_importance"].get("features", ())]
     table = ResultTable("Feature importance", ["State variable", "Decisions that change when it is swapped"], rows)
@@ -197,8 +202,8 @@ def _monitoring(card: Card, prefix: str) -> Result:
         rows += [[what, *cells, verdict] for cells in _findings(watch)]
         if effect := watch["effect"]:
             sentences.append(
-                f"{what}: the remedy ({effect['remedy']}) changed the return from {_ranged(effect['doing_nothing'])} to "
-                f"{_ranged(effect['with_remedy'])}, a gain of {_ranged(effect['gain'])}."
+                f"{what}: the remedy ({effect['remedy']}) changed the return from {_ranged(effect['doing_nothing'])} "
+                f"to {_ranged(effect['with_remedy'])}, a gain of {_ranged(effect['gain'])}."
             )
     header = ["Watched", "Finding", "Likely cause", "Remedy", "Named rightly"]
     table = ResultTable("What the monitor found", header, rows, "In a drill, the fault was planted on purpose.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import closing
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from pydantic import Field
@@ -67,7 +68,7 @@ class TabularAlgorithm(Algorithm):
     def load(self, run: Run) -> TabularAgent:
         from explainers.agents.tabular import TABLE_FILE, read_agent
 
-        with run.environment() as env:
+        with closing(run.environment()) as env:
             return run.read(TABLE_FILE, lambda data: read_agent(data, env))
 
     def _first_agent(self, env: gymnasium.Env) -> TabularAgent:

@@ -11,7 +11,7 @@ from scipy import stats
 
 from explainers.agents.tree_policy import play
 from explainers.errors import InputError
-from explainers.quality import Disturbance, DisturbAction, DisturbDynamics, DisturbObservation, assess, intervals
+from explainers.quality import DisturbAction, Disturbance, DisturbDynamics, DisturbObservation, assess, intervals
 from explainers.quality.disturbances import PATTERNS, WRAPPERS
 from explainers.quality.explainability import feature_importance, policy_level
 from explainers.quality.fairness import FORMS, fairness, optimal_values, rolled_out, violations
