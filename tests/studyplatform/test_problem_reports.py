@@ -279,3 +279,21 @@ def test_any_modality_with_parts_can_be_marked_but_only_where_it_is_shown(exampl
     assert offered[0] & offered[1] == {""} and min(map(len, offered)) > 3
     assert {one.status for one in simulate(version.study, 6, 1, Behaviour(), timezone.now())} == {"completed"}
     assert {row["condition"] for row in rows("reports", simulated=True) if row["report"]} == {"dashboard", "tree"}
+
+
+@pytest.mark.parametrize("key", ["[]", "[{id: X, parts: [a]}]"])
+@pytest.mark.parametrize("factors", ["", "factors: {group: [one, two]}"])
+def test_one_participant_without_a_report_still_gets_a_chapter(key, factors):
+    publish(f"""
+    {factors}
+    flow:
+      - {{id: consent, kind: consent, text: Take part?}}
+      - id: look
+        kind: page
+        questions: [{{id: found, type: problem_reports, prompt: Report., parts: [{{id: a, label: A}}], key: {key}}}]
+    """)
+    Reviewer().finish()
+    _, results = chapter()
+    [person] = rows()
+    assert (person["found_total"], person["found_recall"]) == (0, None if key == "[]" else 0)
+    assert ("Each bug" in results) == (key != "[]") and results["Overview"]["certainties"] == {}
