@@ -13,7 +13,8 @@ from explainers.trees.wording import WORDS, Wording
 WIDEST = 1200
 # tree.css shows a drawing only where it has room, in steps of this many pixels, and else the tree as an outline.
 STEP = 150
-SMALLEST_SCALE = 0.86
+# Text of 11 px. It lets a tree of depth 4 be drawn in the narrowest pane beside a question, of 750 px.
+SMALLEST_SCALE = 0.78
 TINTS = 7
 
 

@@ -51,9 +51,9 @@ def test_the_shipped_minutes_are_the_shipped_trees(tree, shipped):
 def test_both_endings_show_every_action_of_the_tree(tree, shipped):
     actions = {path.output for path in tree.paths}
     assert [{step.action for step in shipped.drives[name].steps} for name in ("finish", "crash")] == [actions] * 2
-    # On seed 0 the car is boxed in and never changes lanes.
-    drives = record_drives(tree, [0, 1], 30, 1).drives
-    assert (drives["finish"].seed, drives["drive1"].seed) == (1, 0)
+    # In its first ten seconds, the car changes lanes on seed 2 but not on seed 0.
+    drives = record_drives(tree, [0, 2], 10, 1).drives
+    assert (drives["finish"].seed, drives["drive1"].seed) == (2, 0)
 
 
 def test_a_crash_drive_ends_with_two_cars_touching(tree, tmp_path, capsys):
