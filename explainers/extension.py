@@ -58,7 +58,7 @@ class Example:
 class Extension(BaseModel):
     """The fields are the `options` of the study file, and the module's name is the name used there."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     example: ClassVar[Example]
     # All that a participant reads, by a dotted key, with {named} gaps. A study can replace each one.

@@ -58,16 +58,25 @@ def wait(monkeypatch):
     return move
 
 
+@pytest.fixture(scope="session")
+def blank(tmp_path_factory):
+    installation = Installation(tmp_path_factory.mktemp("blank"), os.environ.get("TEST_DATABASE_URL", ""))
+    installation.run("check")
+    return installation
+
+
 @pytest.fixture
-def installation(tmp_path):
+def installation(tmp_path, blank):
     """On PostgreSQL too, if the test is marked `database`."""
-    return Installation(tmp_path, os.environ.get("TEST_DATABASE_URL", ""))
+    return Installation(tmp_path, os.environ.get("TEST_DATABASE_URL", ""), blank)
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
+def site(tmp_path_factory, blank):
     """A running production server that a module's tests share; `site.installation` runs its commands."""
-    with Installation(tmp_path_factory.mktemp("site"), os.environ.get("TEST_DATABASE_URL", "")).serving() as server:
+    with Installation(
+        tmp_path_factory.mktemp("site"), os.environ.get("TEST_DATABASE_URL", ""), blank
+    ).serving() as server:
         yield server
 
 

@@ -10,3 +10,6 @@ os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
 atexit.register(shutil.rmtree, os.environ["STUDYPLATFORM_HOME"], ignore_errors=True)
 
 from studyplatform.settings import *  # noqa: E402, F403
+
+# The real hasher takes half a second a password, by design.
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

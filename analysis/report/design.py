@@ -88,6 +88,8 @@ def assignment_in_words(design: Design, past: bool) -> str:
         sentences.append(f"The target number of completed participants {was} {wanted}.")
         if minutes := assignment.get("hold_minutes"):
             sentences.append(f"A place {was} offered again after {number(minutes)} minutes without activity.")
+    if rules := [f"“{reason}”" for reason in design.exclusion_rules]:
+        sentences.append(f"The rules for exclusion, fixed in advance, {were}: {series(rules)}.")
     return " ".join(sentences)
 
 
@@ -107,6 +109,26 @@ def tasks_in_words(tasks: Sequence[Task], past: bool) -> str:
     if points := [task.confidence_points for task in tasks if task.confidence_points]:
         scale = " or ".join(map(str, sorted(set(points))))
         sentences.append(f"After {which(points)}, participants rate{'d' * past} their confidence on {scale} points.")
+    return " ".join(sentences)
+
+
+_TIMINGS = {
+    "absent": "not at all",
+    "immediate": "with the item",
+    "after_first": "after a first decision",
+    "on_request": "on request",
+    "after_wait": "after an enforced wait",
+}
+
+
+def advice_in_words(design: Design, past: bool) -> str:
+    sentences = []
+    for block in design.advice:
+        alike = {
+            timing: [name for name, its in block.timing.items() if its == timing] for timing in block.timing.values()
+        }
+        when = "; ".join(_TIMINGS[t] + f" in {series(names)}" * (len(alike) > 1) for t, names in alike.items())
+        sentences.append(f"In the trials of {block.name}, a model's advice {'was' if past else 'is'} given {when}.")
     return " ".join(sentences)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
+from studyplatform.protocol.described import Described
 from studyplatform.protocol.kinds import Family, families
 from studyplatform.protocol.schema import StudyFile
 
@@ -20,7 +21,9 @@ def study_schema() -> Schema:
         StudyFile,
         *(kind for family in families().values() for kind in family.kinds.values()),
     ]
-    references, top = models_json_schema([(model, "validation") for model in dict.fromkeys(models)])
+    references, top = models_json_schema(
+        [(model, "validation") for model in dict.fromkeys(models)], schema_generator=Described
+    )
     definitions = {name: _loosened(schema) for name, schema in top["$defs"].items()}
     for name, family in families().items():
         choice: Schema = {}

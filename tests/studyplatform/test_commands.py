@@ -7,11 +7,13 @@ from bs4 import BeautifulSoup
 from django.core.management import CommandError, call_command
 
 from studyplatform.example_studies import examples
+from tests.support.installation import Installation
 from tests.support.studies import HEAD, compiled, rows
 from tests.support.visitor import Visitor
 
 
-def test_a_wrong_study_file_gets_its_line_and_leaves_nothing_behind(installation):
+def test_a_wrong_study_file_gets_its_line_and_leaves_nothing_behind(tmp_path):
+    installation = Installation(tmp_path)
     (installation.folder / "study.yaml").write_text(HEAD + "flow:\n  - {id: a, kind: page, txet: Hi}\n")
     done = installation.run("validate", "study.yaml", check=False)
     assert done.returncode == 1 and not installation.home.exists()
@@ -50,7 +52,8 @@ def test_the_printed_words_and_schema_can_be_used(capsys):
     call_command("words")
     assert compiled("flow: [{id: a, kind: page, text: A}]\n" + capsys.readouterr().out).screens
     call_command("schema")
-    assert "flow" in json.loads(capsys.readouterr().out)["required"]
+    schema = json.loads(capsys.readouterr().out)
+    assert "flow" in schema["required"] and "crossed" in schema["properties"]["factors"]["description"]
 
 
 @pytest.mark.django_db
@@ -58,7 +61,8 @@ def test_the_migrations_match_the_models():
     call_command("makemigrations", "--check", "--dry-run")
 
 
-def test_the_demo_serves_every_example_and_prints_a_login_that_works(installation):
+def test_the_demo_serves_every_example_and_prints_a_login_that_works(tmp_path):
+    installation = Installation(tmp_path)
     # CI names a command that was installed from the wheel, in an environment without torch.
     if installed := os.environ.get("INSTALLED_STUDYPLATFORM"):
         installation.program = [installed]

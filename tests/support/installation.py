@@ -3,6 +3,7 @@
 import csv
 import os
 import secrets
+import shutil
 import signal
 import subprocess
 import sys
@@ -27,17 +28,21 @@ print(download.state)
 """
 
 
-def new_database(cluster_url):
+def new_database(cluster_url, template="template1"):
     name = f"installation_{secrets.token_hex(6)}"
     with psycopg.connect(cluster_url, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
     return urlsplit(cluster_url)._replace(path=f"/{name}").geturl()
 
 
 class Installation:
-    def __init__(self, folder, cluster_url="", **variables):
+    def __init__(self, folder, cluster_url="", like=None, **variables):
+        """`like` is an installation to copy, which is quicker than making the tables."""
         self.folder, self.home = folder, folder / "home"
         folder.mkdir(parents=True, exist_ok=True)
+        if like:
+            shutil.copytree(like.home, self.home)
+        template = urlsplit(like.env["DATABASE_URL"]).path[1:] if like else "template1"
         inherited = {
             name: value
             for name, value in os.environ.items()
@@ -45,7 +50,7 @@ class Installation:
         }
         self.env = inherited | {
             "STUDYPLATFORM_HOME": str(self.home),
-            "DATABASE_URL": cluster_url and new_database(cluster_url),
+            "DATABASE_URL": cluster_url and new_database(cluster_url, template),
             **variables,
         }
         self.program = [sys.executable, "-m", "studyplatform"]

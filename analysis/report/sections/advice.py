@@ -48,8 +48,8 @@ def _gain(study: "Study", block: Block) -> Iterator[Result]:
         if other in among and among[other].notna().any():
             sample = Sample({"participants": among}, study.sample.codebook)
             [result, *more] = analyses()["paired"].model_validate({"paired": [accuracy, other]}).run(sample)
-            pooled = f"The conditions {', '.join(conditions)} are pooled." if len(conditions) > 1 else ""
-            yield from [replace(result, title=title, plan=pooled), *more]
+            pooled = [f"The conditions {', '.join(conditions)} are pooled."] * (len(conditions) > 1)
+            yield from [replace(result, title=title, sentences=[*result.sentences, *pooled]), *more]
 
 
 def _models(study: "Study", trials: "DataFrame") -> Iterator[Result]:

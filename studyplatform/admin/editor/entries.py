@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from studyplatform.admin.editor.controls import Entry, text_of
 from studyplatform.errors import InputError
+from studyplatform.protocol.described import Described
 from studyplatform.protocol.kinds import Family, families
 
 Schema = dict[str, Any]
@@ -18,7 +19,7 @@ Schema = dict[str, Any]
 @cache
 def schema_of(model: type[BaseModel]) -> Schema:
     """With its references put in, which is possible since what nests without end is typed as anything."""
-    schema = model.model_json_schema()
+    schema = model.model_json_schema(schema_generator=Described)
     definitions = schema.pop("$defs", {})
 
     def resolved(part: Any) -> Any:

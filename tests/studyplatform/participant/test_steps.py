@@ -112,7 +112,7 @@ def test_no_code_before_the_last_answer_is_stored(at_task, monkeypatch):
         raise DatabaseError("disk full")
 
     with monkeypatch.context() as patch:
-        patch.setattr(Participant, "save", refuse)
+        patch.setattr("studyplatform.services.rows.Row.save", refuse)
         patch.setattr("django.db.connection.close_if_unusable_or_obsolete", lambda: None)
         assert visitor.post(remark="Fine").status == 503
     assert visitor.get(home).step == "last" and not Answer.objects.filter(screen="last").exists()
