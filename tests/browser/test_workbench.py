@@ -1,5 +1,6 @@
 """A researcher in Chromium, against the production server and its job worker."""
 
+import json
 import os
 import re
 import shutil
@@ -233,9 +234,13 @@ def test_a_replay_restores_the_explanation_and_answers_are_coded_by_keyboard(adm
     expect(frame.get_by_role("button", name="Let me ask")).to_be_visible()
     expect(frame.locator(".tree-reply")).to_be_hidden()
     expect(frame.locator("[name=rule]")).to_have_value("")
-    field(admin, "Next event").click()
-    for direction, (temperature, reply) in zip(("Next", "Next", "Previous"), [*replies, replies[0]], strict=True):
-        field(admin, f"{direction} event").click()
+    events = json.loads(admin.locator("[data-recording]").get_attribute("data-recording"))["events"]
+    times = sorted({event["seconds"] for event in events} - {0})
+    asked = [times.index(event["seconds"]) for event in events if event["type"] == "action"][:2]
+    moves = [("Next", asked[0] + 1), ("Next", asked[1] - asked[0]), ("Previous", asked[1] - asked[0])]
+    for (direction, presses), (temperature, reply) in zip(moves, [*replies, replies[0]], strict=True):
+        for _ in range(presses):
+            field(admin, f"{direction} event").click()
         expect(frame.locator(".tree-reply")).to_have_text(reply)
         expect(frame.locator("[data-feature='Body Temperature']")).to_have_value(temperature)
 
