@@ -62,6 +62,10 @@ def test_it_is_a_drawing_on_a_laptop_and_an_outline_on_a_phone(page, axe, drivin
         }).map((text) => text.textContent)"""
     )
     assert spills == []
+    # The narrowest that the pane beside a question gets.
+    page.locator("figure.tree").evaluate("(figure) => { figure.style.width = '750px'; }")
+    assert page.locator(".tree-drawing").is_visible()
+    page.locator("figure.tree").evaluate("(figure) => { figure.style.width = ''; }")
     page.set_viewport_size({"width": 390, "height": 800})
     assert not page.locator(".tree-drawing").is_visible()
     assert page.locator(".tree-outline").bounding_box()["height"] > 500
