@@ -29,7 +29,7 @@ def compressed(get_response: View) -> View:
     def respond(request: HttpRequest) -> HttpResponseBase:
         response = get_response(request)
         is_file = request.path_info.startswith((settings.STATIC_URL, "/media/"))
-        is_long_page = request.path_info.startswith("/p/") and int(response.get("Content-Length", 0)) > _SMALLEST_PAGE
+        is_long_page = request.path_info.startswith("/p/") and int(response.get("Content-Length", "0")) > _SMALLEST_PAGE
         if (is_file or is_long_page) and response.status_code == 200 and response["Content-Type"].startswith(_TEXTS):
             return gzip.process_response(request, response)
         return response

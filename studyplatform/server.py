@@ -19,6 +19,7 @@ from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
 
 from studyplatform.errors import InputError
+from studyplatform.protocol.words import built_in_words
 
 # Python runs one thread at a time, so more would only wait. A few let one commit while another renders.
 THREADS = 4
@@ -66,6 +67,7 @@ def serve(address: str, port: int, workers: int, *, jobs: bool = True) -> None:
     # Workers are forked, so they share what is loaded now, but must not share a connection.
     for module in ("studyplatform.wsgi", "studyplatform.participant.urls"):
         import_module(module)
+    built_in_words()
     connections.close_all()
     with _job_worker() if jobs else nullcontext():
         server.serve(target_loader=_application, wrap_loader=False)

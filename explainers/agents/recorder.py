@@ -55,7 +55,7 @@ class Recorder:
                 raise InputError(f"action: {action!r} is not one of {', '.join(self._actions)}, nor its place from 0")
             values = _table("q", q, channels, len(self._actions))
             totals = [sum(column) for column in zip(*values.values(), strict=True)]
-            step = {
+            step: dict[str, Any] = {
                 "t": t,
                 "state": _table("state", list(state.values()), list(state)),
                 "action": name,
@@ -127,7 +127,7 @@ def record(
             state = np.ravel(observation if plain else np.asarray(spaces.flatten(space, observation)))
             recorder.add(
                 state=dict(zip(variables or numbered("State", len(state)), state, strict=True)),
-                rewards=np.sum(rewards) if len(q) == 1 else rewards,
+                rewards=np.asarray(rewards).sum() if len(q) == 1 else rewards,
                 q=q,
                 action=action,
                 greedy=greedy,

@@ -32,7 +32,7 @@ class Sensors:
     def write(self, numbers: Any) -> Any:
         """The nearest value that the space holds."""
         numbers = np.minimum(np.maximum(numbers, self.low), self.high)
-        return _write(self.space, np.where(self.whole, np.rint(numbers), numbers))[0]
+        return _write(self.space, np.rint(numbers, out=numbers, where=self.whole))[0]
 
 
 def _bounds(space: Any) -> Iterator[np.ndarray]:

@@ -3,8 +3,8 @@ from __future__ import annotations
 import signal
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from importlib.metadata import version
+from contextlib import closing, contextmanager
+from importlib.metadata import distributions
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -40,7 +40,9 @@ def train(
 
     learner = configure(algorithm, options or {})
     if learner.needs_torch and not find_spec("torch"):
-        raise InputError(f"training with {algorithm} needs torch. Install it with: pip install 'studyplatform[train]'")
+        raise InputError(
+            f"training with {algorithm} needs torch. Install it with: pip install -r requirements-train.txt"
+        )
     episodes = learner.default_episodes if episodes is None else episodes
     if not 1 <= episodes <= MOST_EPISODES or seed < 0:
         raise InputError(f"training needs 1 to {MOST_EPISODES:,} episodes, and a seed of 0 or more")
@@ -53,9 +55,9 @@ def train(
         seed=seed,
     )
     packages = ["studyplatform", "gymnasium", "numpy", *["torch"] * learner.needs_torch]
-    versions = {package: version(package) for package in packages}
+    versions = {package: found.version for package in packages for found in distributions(name=package)}
     run = Run(Path(folder), Record(format=1, kind="run", settings=settings, versions=versions))
-    with run.environment() as env:
+    with closing(run.environment()) as env:
         earlier = _earlier_record(run)
         if earlier and earlier.finished:
             return Run(run.folder, earlier)

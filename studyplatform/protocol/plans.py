@@ -55,10 +55,10 @@ def check_plans(build: Builder) -> None:
             build.problems.add(scope.path, f"{first!r} is no analysis{suggest(first, analyses())}")
     for index, entry in enumerate(study.report):
         scope = Scope(("report", index))
-        if section := build.choose(sections(), "section", entry, scope):
-            if checked := check(section, entry, scope):
-                with build.reporting(scope):
-                    checked.check_files(build.assets.read)
+        section = build.choose(sections(), "section", entry, scope)
+        with build.reporting(scope):
+            if section and (checked := check(section, entry, scope)):
+                checked.check_files(build.assets.read)
     _check_coding(build)
 
 

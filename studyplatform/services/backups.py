@@ -154,7 +154,7 @@ def _examine(archive: ZipFile, source: Path) -> tuple[Manifest, dict[str, type[M
             f"{source}: a later release ({written['software']}) made this backup; upgrade, then restore it"
         )
     manifest = Manifest.model_validate(written)
-    state = loader.project_state(list(manifest.migrations.items())).apps  # type: ignore[arg-type]
+    state = loader.project_state(list(manifest.migrations.items())).apps
     models = {label: state.get_model(label) for label in manifest.tables}
     for label, table in manifest.tables.items():
         fitting = set(table.columns) == {field.attname for field in models[label]._meta.concrete_fields}

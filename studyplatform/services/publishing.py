@@ -13,6 +13,7 @@ from studyplatform.protocol import assets
 from studyplatform.protocol.compiler import CompiledStudy
 from studyplatform.protocol.problems import suggest
 from studyplatform.services import audit
+from studyplatform.services.access import studies_of
 from studyplatform.services.building import Frozen, frozen
 
 
@@ -44,7 +45,7 @@ def publish(
     """Makes this the study's newest version, and opens the study. Says whether the version is a new one."""
     # Before the lock, which participants may be waiting for.
     content = compiled if isinstance(compiled, Frozen) else frozen(compiled)
-    _check_barred(content)
+    _check_barred(content, by)
     for asset in content.assets:
         store_asset(asset)
     with transaction.atomic():
@@ -64,11 +65,12 @@ def publish(
     return version, added
 
 
-def _check_barred(content: Frozen) -> None:
-    """A misspelt slug would bar nobody, and say nothing."""
+def _check_barred(content: Frozen, by: User | None) -> None:
+    """A misspelt slug would bar nobody, and another team's would tell who took their study."""
+    known = studies_of(by) if by else Study.objects.all()
     for slug in json.loads(content.outline)["recruitment"].get("bar", ()):
-        if not Study.objects.filter(slug=slug).exists():
-            raise InputError(f"recruitment.bar names {slug!r}, and this installation has no such study")
+        if not known.filter(slug=slug).exists():
+            raise InputError(f"recruitment.bar names {slug!r}, which is no study of yours on this installation")
 
 
 def add_version(study: Study, content: Frozen, number: int, now: datetime, *, pilot: bool = False) -> Version:

@@ -10,13 +10,15 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 import jwt
 import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
+from django.contrib.auth.models import User
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from studyplatform.errors import InputError
 from studyplatform.models import Credit, Participant
+from studyplatform.services import publishing
 from studyplatform.services.credits import MOST_TRIES, send_next_credit
-from tests.support.studies import HEAD, mistakes, publish, rows
+from tests.support.studies import HEAD, compiled, mistakes, publish, rows
 from tests.support.visitor import Visitor
 
 pytestmark = pytest.mark.django_db
@@ -144,6 +146,8 @@ def test_a_study_bars_those_who_took_an_earlier_one():
     with pytest.raises(InputError, match="'earlier'"):
         publish(later)
     publish(HEAD.replace("test", "earlier", 1) + "recruitment: {panel: prolific}" + FLOW)
+    with pytest.raises(InputError, match="no study of yours"):
+        publishing.publish(compiled(later), timezone.now(), by=User.objects.create(username="stranger"))
     publish(later)
     open_already = Visitor("test", "PROLIFIC_PID=took")
     Visitor("earlier", "PROLIFIC_PID=took").go_on()

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from contextlib import closing
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from pydantic import Field
@@ -59,5 +60,5 @@ class DQN(Algorithm):
     def load(self, run: Run) -> Agent:
         from explainers.agents.dqn_agent import read_agent
 
-        with run.environment() as env:
+        with closing(run.environment()) as env:
             return run.read(WEIGHTS, lambda data: read_agent(data, env))

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-torch = pytest.importorskip("torch", reason="needs torch: pip install 'studyplatform[train]'")
+torch = pytest.importorskip("torch", reason="needs torch: pip install -r requirements-train.txt")
 
 from explainers.agents import train  # noqa: E402
 from explainers.agents.differentiable_tree import SOFTEST, SoftTree  # noqa: E402

@@ -98,7 +98,7 @@ def test_no_episodes_is_refused():
 
 
 def test_train_distils_a_run_and_names_a_teacher_that_does_not_fit(tmp_path):
-    pytest.importorskip("torch", reason="needs torch: pip install 'studyplatform[train]'")
+    pytest.importorskip("torch", reason="needs torch: pip install -r requirements-train.txt")
     quick = {"validation": 1, "evaluation": 2}
     first = train("CartPole-v1", "viper", tmp_path / "a", episodes=2, options=quick | {"teacher_episodes": 2})
     options = quick | {"teacher": str(tmp_path / "a" / "teacher")}

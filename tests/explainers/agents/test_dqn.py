@@ -8,7 +8,7 @@ from gymnasium import spaces
 from explainers.agents import train
 from explainers.errors import InputError
 
-torch = pytest.importorskip("torch", reason="torch is missing: pip install 'studyplatform[train]'")
+torch = pytest.importorskip("torch", reason="torch is missing: pip install -r requirements-train.txt")
 
 QUICK = {"hidden": [32], "batch": 32, "update_every": 1, "warm_up": 50, "final_epsilon": 1, "checks": 0}
 
@@ -88,7 +88,7 @@ def test_a_plain_reward_is_one_channel_and_a_time_limit_is_no_end(tmp_path):
 
 def test_the_weights_of_a_linear_reward_are_applied(tmp_path):
     run = train("test/Fork-v0", "dqn", tmp_path, episodes=30, options=QUICK, environment_options={"form": "weighted"})
-    assert set(run.curve()["return"]) == {4, 3, 4, 1}
+    assert set(run.curve()["return"]) == {4, 3, 1}
 
 
 @pytest.mark.parametrize(("form", "message"), [("long", "gave 3 rewards"), ("nan", "episode 1: .* not a finite")])
@@ -117,7 +117,9 @@ def test_the_written_out_update_is_autograds_and_adams():
         inputs, targets = (torch.tensor(random.normal(0, 2, (16, size)), dtype=torch.float32) for size in (4, 2))
         actions = torch.tensor(random.integers(3, size=16))
         adam.zero_grad()
-        (torch.nn.functional.huber_loss(values(inputs)[range(16), :, actions], targets, reduction="sum") / 16).backward()
+        (
+            torch.nn.functional.huber_loss(values(inputs)[range(16), :, actions], targets, reduction="sum") / 16
+        ).backward()
         adam.step()
         network.learn(inputs, actions, targets, 0.01)
         torch.testing.assert_close(network.gradient, weights.grad, atol=1e-5, rtol=1e-3)

@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 from django.core.management import CommandError, call_command
 
-pytest.importorskip("highway_env", reason="needs highway-env: pip install 'studyplatform[train]'")
+pytest.importorskip("highway_env", reason="needs highway-env: pip install -r requirements-train.txt")
 
 from explainers.agents.driving import record_drives
 from explainers.agents.tree_policy import TreeAgent, depth_of, mean_return, play

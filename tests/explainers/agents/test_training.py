@@ -15,7 +15,7 @@ from explainers.environments.swim import Swim
 from explainers.errors import InputError
 
 needs_torch = pytest.mark.skipif(
-    not importlib.util.find_spec("torch"), reason="torch is missing: pip install 'studyplatform[train]'"
+    not importlib.util.find_spec("torch"), reason="torch is missing: pip install -r requirements-train.txt"
 )
 # The replay wraps round, and a check comes before the stop and another after it.
 OPTIONS = {"hidden": [16], "batch": 16, "warm_up": 40, "replay": 100, "checks": 3, "model_updates": 10}

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-pytest.importorskip("highway_env", reason="needs highway-env: pip install 'studyplatform[train]'")
+pytest.importorskip("highway_env", reason="needs highway-env: pip install -r requirements-train.txt")
 
 from explainers.environments import highway
 

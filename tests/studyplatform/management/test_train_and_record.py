@@ -20,7 +20,7 @@ def record(examples, tmp_path):
 
 
 def test_train_takes_a_workload_and_says_what_it_wrote(tmp_path, capsys):
-    pytest.importorskip("torch", reason="needs torch: pip install 'studyplatform[train]'")
+    pytest.importorskip("torch", reason="needs torch: pip install -r requirements-train.txt")
     (tmp_path / "load.csv").write_text("rate\n" + "100\n150\n" * 30)
     options = json.dumps({"warm_up": 50, "checks": 0, "model_updates": 5})
     call_command(
