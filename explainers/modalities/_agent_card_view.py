@@ -64,6 +64,11 @@ class View:
             return write(found[key])
         return self.say("range", value=write(found[key]), low=write(found["low"]), high=write(found["high"]))
 
+    def has(self, part: str) -> bool:
+        if part == "loop":
+            return any(any(card["loop"].values()) for card in self.cards)
+        return part != "notes" or any(card["warnings"] for card in self.cards)
+
     def rows(self, part: str) -> list[Row]:
         """A row for each figure that any of the agents has."""
         by_agent = [dict(getattr(self, f"_{part}")(card)) for card in self.cards]

@@ -57,6 +57,7 @@ class Options:
             "a seed from 0 to 999": 0 <= self.seed <= 999,
             "1 to 12 different magnitudes from 0 to 100": 1 <= len(set(self.magnitudes)) == len(self.magnitudes) <= 12
             and all(0 <= magnitude <= 100 for magnitude in self.magnitudes),
+            "a `log` to watch, if it is given a normal one": bool(self.log or not self.normal_log),
             "tolerances of 0 or more": min(self.probability_tolerance, self.value_tolerance or 0) >= 0,
         }
         for rule, kept in rules.items():
@@ -150,7 +151,7 @@ def assess_run(
             steps,
             _curves(run, curve, trainings, chosen.progress),
             run,
-            lambda reference: [] if now is None else [_watch_now(run, agent, reference, now, remedy, chosen, steps)],
+            None if now is None else lambda reference: _watch_now(run, agent, reference, now, remedy, chosen, steps),
         )
 
 
@@ -254,7 +255,7 @@ def _card(
     steps: int,
     curves: Any,
     run: Run | None,
-    watch: Callable[[Reference], list[dict[str, Any]]] = lambda reference: [],
+    watch: Callable[[Reference], dict[str, Any]] | None = None,
 ) -> dict[str, Any]:
     warnings: list[str] = []
     parts = len(WRAPPERS) * len(PATTERNS) * len(options.magnitudes) + 6
@@ -267,7 +268,9 @@ def _card(
             return result
 
         # A log is read first, so that a mistake in it is reported at once.
-        reference, watched = counted(_loop(trial, options, warnings))
+        reference, watched = counted(
+            _loop(trial, options, warnings) if options.drills or options.log or watch else (None, [])
+        )
         curves = list(curves)
         card = {
             "format": 1,
@@ -279,7 +282,7 @@ def _card(
             "sustainability": counted(sustainability(trial, run.record if run else None, warnings)),
             "explainability": counted(explainability(trial, bool(curves), warnings)),
             "loop": {
-                "watched": watched + (watch(reference) if reference else []),
+                "watched": watched + ([watch(reference)] if watch and reference else []),
                 "drills": counted(loop.drills(trial, reference, run, steps) if reference and options.drills else []),
             },
         }

@@ -97,6 +97,8 @@ class _OnValues(_Disturbed):
         replaced = len(categories) and self._random.random() < abs(level)
         if len(categories) == len(parts.low) and not replaced:
             return value
+        if isinstance(space := parts.space, gymnasium.spaces.Discrete):
+            return int(space.start) + int(self._random.random() * int(space.n))
         before = np.array(parts.read(value), float)
         numbers = before + self._amount(level, len(before)) * self._scale
         if replaced:

@@ -34,16 +34,16 @@ def wrong(readings: np.ndarray, done: np.ndarray, reference: Reference) -> np.nd
     suspect = np.zeros_like(found)
     suspect[1:-1] = sudden[:-1] & sudden[1:] & outwards & ~reference.categorical
     for column in np.flatnonzero(odd.any(axis=0)):
-        values, sizes = readings[:, column], np.r_[np.nan, np.abs(changes[:, column]), np.nan]
+        values, sizes = readings[:, column], np.concatenate([[np.nan], np.abs(changes[:, column]), [np.nan]])
         # A count moves by 1 at least, so that is no leap.
         least = max(LEAP * reference.leap[column], reference.counts[column])
-        gradual = np.zeros(len(values), bool)
-        for start, end in np.flatnonzero(np.diff(odd[:, column], prepend=False, append=False)).reshape(-1, 2).tolist():
-            if sizes[start] > least and sizes[end] > least and end - start <= reference.window:
-                suspect[start:end, column] = True
-            elif end - start >= GRADUAL_STEPS and (sizes[start] <= least or sizes[end] <= least):
-                gradual[start:end] = True
-        if len(reached := values[gradual & ~found[:, column]]):
+        # Each stretch of unusual readings is judged by the changes at its two ends.
+        edges = np.flatnonzero(np.diff(odd[:, column], prepend=False, append=False)).reshape(-1, 2)
+        lengths, places = edges[:, 1] - edges[:, 0], np.flatnonzero(odd[:, column])
+        leapt = (sizes[edges] > least).all(axis=1) & (lengths <= reference.window)
+        suspect[places[np.repeat(leapt, lengths)], column] = True
+        gradual = places[np.repeat((sizes[edges] <= least).any(axis=1) & (lengths >= GRADUAL_STEPS), lengths)]
+        if len(reached := values[gradual[~found[gradual, column]]]):
             # The system itself has left the normal range, so only what lies well beyond it is in doubt.
             low, high = min(reached.min(), reference.normal[0][column]), max(reached.max(), reference.normal[1][column])
             suspect[:, column] &= np.abs(values - (low + high) / 2) > high - low

@@ -107,8 +107,8 @@ def row_of(step: Step, count: int) -> tuple[float, ...]:
 
 def still_runs(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The start and the length of each run of one value."""
-    starts = np.flatnonzero(np.r_[True, values[1:] != values[:-1]])
-    return starts, np.diff(starts, append=len(values))
+    starts = np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1], [True]]))
+    return starts[:-1], starts[1:] - starts[:-1]
 
 
 def _moves(env: gymnasium.Env) -> np.ndarray | None:

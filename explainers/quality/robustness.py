@@ -46,7 +46,7 @@ def robustness(
     elif gain["low"] is not None and gain["low"] <= 0:
         warnings.append("Robustness: the undisturbed performance cannot be told from 0, so the ratios are unreliable.")
     extra = {"observation": {"scale": _spread(trial)}}
-    rows = []
+    rows, calm = [], {}
     for target, pattern, magnitude in product(WRAPPERS, PATTERNS, magnitudes):
         row = {"target": target, "pattern": pattern, "magnitude": magnitude, "ratio": None, "low": None, "high": None}
         row |= {"disturbed_return": None, "ideal_return": float(ideal.mean()), "reason": undefined}
@@ -55,7 +55,10 @@ def robustness(
         except Undisturbable as error:
             row["reason"] = str(error)
         else:
-            disturbed = returns(trial.play(env=env))
+            # At magnitude 0 the patterns are all alike, so a target plays it once.
+            if not magnitude and target not in calm:
+                calm[target] = returns(trial.play(env=env))
+            disturbed = returns(trial.play(env=env)) if magnitude else calm[target]
             row["disturbed_return"] = float(disturbed.mean())
             row |= {} if undefined else intervals.ratio(disturbed - floor, ideal - floor)
         rows.append(row)
