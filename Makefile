@@ -1,7 +1,7 @@
 PYTHON ?= python3
 PORT ?= 8000
 BIN = .venv/bin
-PIP = $(BIN)/pip install --quiet --disable-pip-version-check
+PIP = $(BIN)/pip install --quiet --disable-pip-version-check $(PIP_FLAGS)
 # Tests start many processes, and each would compile the source anew.
 unexport PYTHONDONTWRITEBYTECODE
 
