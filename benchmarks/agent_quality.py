@@ -1,8 +1,8 @@
 """Does the agent earn more than a fixed configuration and a threshold rule, on workloads that none of them has seen?
 
-    python benchmarks/agent_quality.py [--seeds 0 1 2] [--runs DIR] [--workload CSV]
+    python benchmarks/agent_quality.py [--seeds 0 1 2] [--runs DIR] [--workload CSV] [--defaults]
 
-Trains an agent for each seed with the defaults of `train`, and tunes the baselines on training workloads.
+Trains an agent for each seed with the shipped agent's settings, and tunes the baselines on training workloads.
 """
 
 import argparse
@@ -17,11 +17,12 @@ from pathlib import Path
 import numpy as np
 from scipy import optimize, stats
 
-from explainers.agents import train
+from explainers.agents import load_run, train
 from explainers.environments import swim
 from explainers.environments.workloads import STUDY_RATES
 
 Policy = Callable[[np.ndarray], int]
+SHIPPED = Path(__file__).parent.parent / "fixtures/xrl-dine/agent"
 # Training resets with seeds from a million up.
 TUNING = [{"seed": seed} for seed in range(1_000_000, 1_000_200)]
 UNSEEN_SEEDS = range(1000, 1300)
@@ -128,13 +129,16 @@ def main() -> None:
         "--runs", type=Path, help="keeps the trained agents and the tuned baselines here, and reuses them"
     )
     parser.add_argument("--workload", type=Path, help="a CSV with the column `requests`, a row a minute")
+    parser.add_argument("--defaults", action="store_true", help="trains with the defaults of `train` instead")
     arguments = parser.parse_args()
+    shipped = load_run(SHIPPED).record.settings
+    settings = {} if arguments.defaults else shipped.model_dump(include={"episodes", "options"})
 
     policies: dict[str, Policy] = {}
     with tempfile.TemporaryDirectory() as scratch:
         runs = Path(arguments.runs or scratch)
         for seed in arguments.seeds:
-            run = train("studyplatform/Swim-v0", "dqn", runs / f"seed-{seed}", seed=seed)
+            run = train("studyplatform/Swim-v0", "dqn", runs / f"seed-{seed}", seed=seed, **settings)
             print(f"seed {seed}: {run.record.steps:,} steps, {run.record.cpu_seconds:.0f} s of CPU time")
             policies[f"agent, seed {seed}"] = run.agent().act
         # Every policy starts in the best fixed configuration, which therefore never pays for an adaptation.

@@ -20,29 +20,29 @@ class DQN(Algorithm):
     """Decomposed Double DQN, with a learned next-state model."""
 
     example: ClassVar[Example] = Example("studyplatform/Swim-v0", {"warm_up": 200, "checks": 1, "model_updates": 20})
-    default_episodes: ClassVar[int] = 4000
+    default_episodes: ClassVar[int] = 3000
     needs_torch: ClassVar[bool] = True
 
-    hidden: list[Annotated[int, Field(ge=1, le=2048)]] = Field([128, 128], min_length=1, max_length=6)
+    hidden: list[Annotated[int, Field(ge=1, le=2048)]] = Field([64, 64], min_length=1, max_length=6)
     """The width of each hidden layer."""
     discount: float = Field(0.95, ge=0, le=1)
     """γ."""
-    learning_rate: float = Field(0.002, gt=0, le=1)
+    learning_rate: float = Field(0.004, gt=0, le=1)
     """Adam's first rate. It falls along a cosine to a fiftieth."""
-    batch: int = Field(256, ge=1, le=8192)
+    batch: int = Field(128, ge=1, le=8192)
     """The transitions in an update."""
-    update_every: int = Field(8, ge=1, le=10_000)
+    update_every: int = Field(4, ge=1, le=10_000)
     """The steps from one update to the next."""
     target_rate: float = Field(0.05, gt=0, le=1)
     """How far the target network moves towards the online one at each update."""
-    replay: int = Field(500_000, ge=100, le=10_000_000)
+    replay: int = Field(300_000, ge=100, le=10_000_000)
     """The transitions that are kept."""
     warm_up: int = Field(2000, ge=1, le=1_000_000)
     """The random steps before learning starts. They set the scale of the inputs."""
-    exploration_share: float = Field(0.1, gt=0, le=1)
+    exploration_share: float = Field(0.2, gt=0, le=1)
     """The share of the episodes over which ε falls from 1."""
-    final_epsilon: float = Field(0.12, ge=0, le=1)
-    """ε after that. A good policy seldom adapts, so this supplies most of what is known of the other actions."""
+    final_epsilon: float = Field(0.02, ge=0, le=1)
+    """ε after that."""
     checks: int = Field(10, ge=0, le=1000)
     """How often the greedy policy is tried, so that the best can be kept. 0 keeps the last."""
     model_updates: int = Field(10_000, ge=1, le=1_000_000)

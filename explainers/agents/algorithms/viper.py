@@ -11,17 +11,6 @@ from explainers.extension import Example
 if TYPE_CHECKING:
     from explainers.agents.job import Job
 
-# Smaller and quicker to learn than `dqn`'s defaults, which are for 800,000 steps. The shipped driving tree needs these.
-TEACHER = {
-    "hidden": [64, 64],
-    "learning_rate": 0.004,
-    "batch": 128,
-    "update_every": 4,
-    "replay": 300_000,
-    "exploration_share": 0.2,
-    "final_epsilon": 0.02,
-}
-
 
 class Viper(TreeAlgorithm):
     """Distils a trained agent into a decision tree, and reports how often the two agree."""
@@ -51,7 +40,6 @@ class Viper(TreeAlgorithm):
                 job.folder / "teacher",
                 episodes=self.teacher_episodes,
                 seed=job.seed,
-                options=TEACHER,
                 environment_options=settings.environment_options,
             )
         else:
