@@ -1,18 +1,25 @@
 PYTHON ?= python3
 PORT ?= 8000
 BIN = .venv/bin
+PYTEST = $(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist worksteal
+# The tests to run, and those of the database tests among them to run again on PostgreSQL.
+WHICH = not long
+AGAIN = not browser
 PIP = $(BIN)/pip install --quiet --disable-pip-version-check $(PIP_FLAGS)
 # Tests start many processes, and each would compile the source anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint
+.PHONY: demo test test-all lint
 
 demo: .venv/installed
 	$(BIN)/studyplatform demo --port $(PORT)
 
 test: .venv/installed-dev
-	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadfile
-	$(BIN)/python -m tests.support.postgresql $(BIN)/pytest --quiet --numprocesses 2 --dist loadfile -m database
+	$(PYTEST) -m "$(WHICH)"
+	$(BIN)/python -m tests.support.postgresql $(PYTEST) -m "database and ($(WHICH)) and ($(AGAIN))"
+
+test-all:
+	$(MAKE) test WHICH="long or not long" AGAIN="database"
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -70,21 +71,20 @@ def serve(address: str, port: int, workers: int, *, jobs: bool = True) -> None:
     built_in_words()
     connections.close_all()
     with _job_worker() if jobs else nullcontext():
-        server.serve(target_loader=_application, wrap_loader=False)
+        server.serve(target_loader=partial(_application, os.getpid()), wrap_loader=False)
 
 
-def _application() -> Callable[..., Any]:
+def _application(parent: int) -> Callable[..., Any]:
     from studyplatform.wsgi import application
 
-    exit_with_parent()
+    exit_with_parent(parent)
     # What is loaded by now lives for good, and searching it for garbage would pause a request each time.
     gc.freeze()
     return application
 
 
-def exit_with_parent() -> None:
+def exit_with_parent(parent: int) -> None:
     """A server that is killed outright must leave no worker holding its port."""
-    parent = os.getppid()
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -100,7 +100,9 @@ def _job_worker() -> Iterator[None]:
 
     def keep_running() -> None:
         while not stopping.is_set():
-            with subprocess.Popen([sys.executable, "-m", "studyplatform", "jobs", "--with-parent"]) as worker:
+            with subprocess.Popen(
+                [sys.executable, "-m", "studyplatform", "jobs", "--with-parent", str(os.getpid())]
+            ) as worker:
                 while worker.poll() is None and not stopping.wait(0.25):
                     pass
                 worker.kill()

@@ -11,6 +11,8 @@ from tests.support import postgresql
 from tests.support.installation import Installation
 
 ROOT = Path(__file__).parent.parent
+# Tests run side by side, and libraries that each take every core would only wait for one another.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 NO_SHARED = "../shared is absent"
 
 settings.register_profile(

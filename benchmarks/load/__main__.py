@@ -65,7 +65,7 @@ class Bench:
         installation.run("publish", study or self.study)
         return installation
 
-    def flat_out(self, installation: Installation, people: int = 300) -> tuple[Tally, str]:
+    def flat_out(self, installation: Installation, people: int = 200) -> tuple[Tally, str]:
         with database(installation) as db:
             [before] = db.execute("SELECT count(*) FROM studyplatform_answer").fetchone()
         with installation.serving(workers=2) as server:
@@ -87,7 +87,7 @@ class Bench:
         bare.program = [sys.executable, str(PEERS / "bare.py")]
         with bare.serving() as server:
             crowd(server.port, ["/start"] * AT_ONCE, AT_ONCE)
-            tally = crowd(server.port, ["/start"] * 300, AT_ONCE)
+            tally = crowd(server.port, ["/start"] * 200, AT_ONCE)
         say("bare Django view", tally, f"; ours is {ours.rate / tally.rate:.2f} of it")
         if self.otree:
             tally = self.in_otree(self.otree)
@@ -106,7 +106,7 @@ class Bench:
         subprocess.run([otree, "resetdb", "--noinput"], check=True, **quiet)
         with subprocess.Popen([otree, "prodserver", f"127.0.0.1:{port}"], process_group=0, **quiet) as server:
             try:
-                session = {"session_config_name": "load", "num_participants": 3 * AT_ONCE}
+                session = {"session_config_name": "load", "num_participants": 2 * AT_ONCE}
                 while server.poll() is None:
                     with suppress(httpx.ConnectError):
                         made = httpx.post(
@@ -117,7 +117,7 @@ class Bench:
                 # It makes its participants in advance, which is not timed.
                 start = httpx.URL(made.json()["session_wide_url"]).path
                 crowd(port, [start] * 4, 4)
-                return crowd(port, [start] * 2 * AT_ONCE, AT_ONCE)
+                return crowd(port, [start] * AT_ONCE, AT_ONCE)
             finally:
                 os.killpg(server.pid, signal.SIGKILL)
 

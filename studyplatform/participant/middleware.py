@@ -24,8 +24,7 @@ _HEADERS = {
     "X-Robots-Tag": "noindex",
     "Cache-Control": "no-store",
 }
-# SQLite has one writer at a time. Taking turns here is quicker than its own polling, and keeps a worker's other
-# threads from holding up the one that has the database.
+# SQLite has one writer at a time, and a worker's other threads would hold up the one that has the database.
 _turn = threading.Lock()
 logger = logging.getLogger(__name__)
 

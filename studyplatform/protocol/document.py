@@ -67,6 +67,10 @@ def read_document(content: bytes, name: str) -> Document:
 
 
 def _compose(document: Document) -> Node | None:
+    # The parser would take seconds over a long run of brackets before it found it too deep.
+    if run := re.search(r"[\[{]{200}", document.text):
+        line = document.text.count("\n", 0, run.start()) + 1
+        raise document.refuse(line, f"lists and keys are nested more than {MOST_DEPTH} deep")
     try:
         return YAML(typ="safe", pure=True).compose(document.text)
     except MarkedYAMLError as error:

@@ -19,6 +19,7 @@ from studyplatform.services.credits import owe_credit
 from studyplatform.services.frozen import page_of, screen_of
 from studyplatform.services.places import Full, Places, places, wants_place
 from studyplatform.services.rows import Row, insert
+from studyplatform.services.turns import turn
 
 
 @dataclass
@@ -31,7 +32,7 @@ class Rejected(Exception):
 
 @contextmanager
 def locked(token: str) -> Iterator[Participant]:
-    with transaction.atomic():
+    with turn(), transaction.atomic():
         yield Row(token, lock=True).participant
 
 
@@ -48,8 +49,9 @@ def serve(token: str, now: datetime) -> Participant:
     # Nearly always only the times change, which takes one statement and no lock.
     if not _has_run_out(participant, now) and participant.holds_place == wants_place(participant):
         _start_clock(participant, now)
-        if row.save(unless_changed=("status", "screen", "served_at", "holds_place", "place_given_up")):
-            return participant
+        with turn():
+            if row.save(unless_changed=("status", "screen", "served_at", "holds_place", "place_given_up")):
+                return participant
     with transaction.atomic():
         row = Row(token, lock=True)
         participant = row.participant
@@ -76,7 +78,7 @@ def _start_clock(participant: Participant, now: datetime) -> None:
 
 def submit(token: str, screen: str, posted: Posted, clock: Clock, now: datetime) -> Participant:
     """Raises Rejected. A post to any screen but the current one changes nothing."""
-    with transaction.atomic():
+    with turn(), transaction.atomic():
         row = Row(token, lock=True)
         participant = row.participant
         if participant.is_active and participant.screen == screen:

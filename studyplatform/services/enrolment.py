@@ -23,6 +23,7 @@ from studyplatform.protocol.timing import Clock
 from studyplatform.services.answering import Rejected, examine, move_on, store
 from studyplatform.services.frozen import is_pilot, outline_of, screen_of
 from studyplatform.services.places import Places, places
+from studyplatform.services.turns import turn
 
 MOST_PARAMETER_CHARACTERS = 500
 
@@ -99,7 +100,7 @@ def enrol(
     pool = study.pools.values_list("id", flat=True).get(kind=_pool_kind(ticket, kind))
     participant = _newcomer(pool, UUID(ticket.version), now)
     participant.ticket, participant.served_at = ticket.nonce, datetime.fromisoformat(ticket.served_at)
-    with transaction.atomic(), places(participant, now) as held:
+    with turn(), transaction.atomic(), places(participant, now) as held:
         # The same ticket or panel id may be arriving on another worker, so look only once the pool is locked.
         number = held.pool.enrolled + 1
         if known := returning(study, ticket, kind):

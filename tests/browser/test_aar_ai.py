@@ -68,6 +68,7 @@ def to_practice(page, site):
     return page.locator("[data-start]").count() > 0
 
 
+@pytest.mark.long
 def test_marks_become_recall_and_precision_in_both_conditions(site, decisions, page, axe):
     early, late = ([bug["parts"][0] for bug in decision["bugs"]] for decision in decisions)
     kinds = {bug["parts"][0]: bug["type"] for bug in decisions[0]["bugs"]}
@@ -125,6 +126,7 @@ def test_marks_become_recall_and_precision_in_both_conditions(site, decisions, p
     assert sorted(clicks) == sorted(id for plan in plans.values() for reports in plan for id, _ in reports)
 
 
+@pytest.mark.long
 def test_a_review_by_keyboard_on_a_phone(site, decisions, page):
     page.set_viewport_size({"width": 390, "height": 800})
     while not to_practice(page, site):
@@ -169,6 +171,7 @@ def test_a_review_by_keyboard_on_a_phone(site, decisions, page):
     expect(page.locator(".filed li")).to_contain_text(["Report 1: Never mind1B: predicted state, Current state"])
 
 
+@pytest.mark.long
 def test_the_tree_pans_and_the_replay_pauses(site, decisions, page, tmp_path):
     folder = site.installation.folder / "aar-ai"
     for asset, modality, options in (

@@ -1,5 +1,7 @@
 from typing import get_args
 
+import pytest
+
 from explainers.modalities.agent_card import AgentCard, Part
 from explainers.standalone import default_words
 from explainers.standalone import page as standalone
@@ -7,6 +9,7 @@ from studyplatform.protocol.file_source import file_source
 from tests.support.browser import overflows
 
 
+@pytest.mark.long
 def test_two_cards_are_accessible_and_fit_a_phone(page, axe, examples):
     both = AgentCard(parts=list(get_args(Part)), compare=["card.json"], names=["Old", "New"])
     page.set_content(standalone(both, file_source(examples / "xrl-dine/agent/card.json", default_words()), "Cards"))

@@ -191,6 +191,7 @@ def test_names_stay_text(saved, page):
 
 
 @pytest.mark.parametrize("width", [1280, 390])
+@pytest.mark.long
 def test_it_is_accessible_and_fits_the_window(saved, page, axe, width):
     page.set_viewport_size({"width": width, "height": 900})
     board = saved(random_trace(12), parts="all", window=5)

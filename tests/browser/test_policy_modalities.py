@@ -53,6 +53,7 @@ def choose(html, drives, right):
 
 
 @pytest.mark.django_db
+@pytest.mark.long
 def test_the_whole_study_reveals_only_what_each_condition_shows(examples, drives, tmp_path, wait):
     publish(marked_copy(examples / "policy-modalities", tmp_path / "study"))
     thresholds = {
@@ -122,6 +123,7 @@ def take(page, site, drives, look):
 FEWER = [("min_seconds: 60", "min_seconds: 0"), ("count: 4", "count: 1")]
 
 
+@pytest.mark.long
 def test_every_condition_is_taken_in_chromium(page, site, examples, drives, tmp_path, axe):
     site.installation.run("publish", marked_copy(examples / "policy-modalities", tmp_path / "study", FEWER))
     asked = watch_requests(page)

@@ -178,6 +178,7 @@ FEWER = [
 ]
 
 
+@pytest.mark.long
 def test_every_condition_is_taken_in_chromium_and_each_query_is_logged(page, site, examples, tmp_path, axe):
     site.installation.run("publish", marked_copy(examples / "why-why-not", tmp_path / "study", FEWER))
     asked = watch_requests(page)

@@ -205,6 +205,7 @@ coding:
     site.installation.run("simulate", "queries", "--participants", 3, "--seed", 1)
 
 
+@pytest.mark.long
 def test_a_replay_restores_the_explanation_and_answers_are_coded_by_keyboard(admin, site, queries, axe):
     admin.goto(f"{site.url}/s/queries/")
     assert submit(admin, consent="yes") == "ask"
@@ -256,6 +257,7 @@ def test_a_replay_restores_the_explanation_and_answers_are_coded_by_keyboard(adm
 
 
 @pytest.mark.parametrize(("language", "program"), [("python", [sys.executable, "-c"]), ("r", ["Rscript", "-e"])])
+@pytest.mark.long
 def test_the_docs_pull_a_studys_data(admin, site, queries, language, program):
     if not shutil.which(program[0]):
         pytest.skip("R is missing: `apt-get install r-base-core r-cran-jsonlite`")

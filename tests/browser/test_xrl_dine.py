@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 from tests.browser.dine_reader import Dashboard
 from tests.support.browser import overflows, submit
 
@@ -64,6 +66,7 @@ def tick_first_options(page):
         page.locator(f'[name="{name}"]').first.check()
 
 
+@pytest.mark.long
 def test_a_participant_gets_every_task_right_from_the_dashboard_alone(page, site, examples, axe):
     installation = site.installation
     installation.run("new", "xrl-dine", "study")

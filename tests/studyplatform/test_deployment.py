@@ -93,6 +93,7 @@ def s3(tmp_path):
 VIDEO = b"\0\0\0\x18ftypmp42" + bytes(range(256)) * 20_000
 
 
+@pytest.mark.long
 def test_two_nodes_share_a_database_and_a_bucket(cluster, s3, tmp_path):
     one = Installation(tmp_path / "one", cluster.url, STUDYPLATFORM_SECRET_KEY=secrets.token_hex(), **s3)
     other = Installation(tmp_path / "other")
@@ -132,10 +133,12 @@ def compose(**variables):
     )
 
 
+@pytest.mark.long
 def test_compose_has_no_default_secret():
     assert "Set POSTGRES_PASSWORD" in compose(DOMAIN="study.example.org").stderr
 
 
+@pytest.mark.long
 def test_the_compose_files_commands_and_proxy(cluster, tmp_path):
     https = free_port()
     services = json.loads(compose(DOMAIN=f"localhost:{https}", POSTGRES_PASSWORD="x").stdout)["services"]

@@ -138,6 +138,7 @@ def test_reports_outlast_a_reload_and_the_time_limit(wait):
     assert (person["found_count"], person["found_location_recall"]) == (1, 0.5)
 
 
+@pytest.mark.long
 def test_changing_the_key_changes_no_response(examples, tmp_path, wait):
     def responses(key):
         (folder / "key.json").write_text(json.dumps(key))

@@ -38,7 +38,7 @@ places.lock_pool = lambda id: Pool.objects.get(id=id)
 if not os.environ["DATABASE_URL"]:
     enrolment.transaction = types.SimpleNamespace(atomic=contextlib.nullcontext)
     from studyplatform.participant import middleware
-    middleware._turn = contextlib.nullcontext()
+    middleware._turn, enrolment.turn = contextlib.nullcontext(), contextlib.nullcontext
 from studyplatform.cli import main; main()
 """
 
@@ -151,8 +151,17 @@ def test_no_process_outlives_the_server(installation, ending):
         while len(children := main.children(recursive=True)) < 3:
             time.sleep(0.1)
         main.send_signal(ending)
-        _, alive = psutil.wait_procs(children, timeout=60)
-        assert [one for one in alive if one.status() != psutil.STATUS_ZOMBIE] == []
+        deadline = time.monotonic() + 60
+        while (alive := [one for one in children if is_alive(one)]) and time.monotonic() < deadline:
+            time.sleep(0.1)
+        assert alive == []
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def test_a_port_in_use_is_refused(installation):

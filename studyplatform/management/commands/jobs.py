@@ -18,17 +18,17 @@ class Command(PlatformCommand):
     help = "The job worker alone, which makes exports and reports and grants credits. `serve` starts one itself."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--with-parent", action="store_true", help=argparse.SUPPRESS)
+        parser.add_argument("--with-parent", type=int, help=argparse.SUPPRESS)
         parser.add_argument("--check", action="store_true", help="only say whether one is running here, and well")
 
-    def handle(self, *args: Any, with_parent: bool, check: bool, **options: Any) -> None:
+    def handle(self, *args: Any, with_parent: int | None, check: bool, **options: Any) -> None:
         if check:
             if not is_doing_chores():
                 raise CommandError("No job worker here has reached the database in the last minute.")
             self.stdout.write("ok")
             return
         if with_parent:
-            exit_with_parent()
+            exit_with_parent(with_parent)
         # Participants come first when the cores are busy.
         if hasattr(os, "nice"):
             os.nice(5)

@@ -41,6 +41,7 @@ def test_the_plan_has_every_kind_of_analysis():
 
 
 @pytest.mark.parametrize(("write", "command", "output"), LANGUAGES)
+@pytest.mark.long
 def test_a_script_gives_every_number_of_every_result(tmp_path, write, command, output):
     unfit = [{"compare": "remarks"}, {"unheard_of": "speed"}, {"regress": "speed", "where": {"age": 5}}]
     printed, found = run(tmp_path, write([*PLAN, *unfit], study().codebook), command, output)

@@ -56,6 +56,7 @@ def test_a_true_null_is_rejected_in_about_one_run_of_twenty(test, shape):
         pytest.param(lambda x, y: fisher(counts(x, y)), 150, id="fisher"),
     ],
 )
+@pytest.mark.long
 def test_other_tests_keep_to_their_level(test, runs):
     assert 0 < np.mean([test(*both)["p"] < 0.05 for both in draws(runs)]) < 0.07
 

@@ -44,6 +44,7 @@ def test_the_crisp_tree_tests_each_nodes_largest_weight(seed, depth, values):
     assert crisp.predict(dict(zip("xyz", values, strict=True))) == expected
 
 
+@pytest.mark.long
 def test_the_crisp_tree_solves_cartpole(tmp_path):
     options = {"validation": 3, "checks": 10, "evaluation": 5}
     run = train("CartPole-v1", "ddt", tmp_path, episodes=300, options=options, progress=False)

@@ -128,6 +128,7 @@ def test_faults_planted_in_a_working_controller_are_named():
         assert {(one.kind, one.pattern, one.cause) for one in findings} == ({FAULTS[fault.name]} if fault else set())
 
 
+@pytest.mark.long
 def test_after_a_drift_the_remedy_earns_more_than_doing_nothing(tmp_path):
     run = train(
         "studyplatform/EdgeScaling-v0",

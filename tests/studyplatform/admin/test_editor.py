@@ -72,6 +72,7 @@ def shape(address):
 
 
 @pytest.mark.parametrize("name", list(examples()))
+@pytest.mark.long
 def test_every_kind_of_page_of_an_example_saves_with_its_hash_unchanged(name):
     ada = Researcher(slug=name).open("/admin/new/").press("Create the study", start="example", example=name)
     waiting, seen, inputs = [ada.address], set(), 0

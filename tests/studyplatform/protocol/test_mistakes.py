@@ -173,6 +173,7 @@ def starter(examples):
 
 @settings(max_examples=120)
 @given(st.data())
+@pytest.mark.long
 def test_no_damage_to_a_study_gives_a_traceback(examples, starter, data):
     folder = examples / "starter"
     study = copy.deepcopy(starter)
