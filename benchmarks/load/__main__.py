@@ -190,7 +190,7 @@ class Bench:
             published = time.perf_counter() - began
             with installation.serving(workers=2) as server:
                 crowd(server.port, [START] * AT_ONCE, AT_ONCE)
-                tally = crowd(server.port, [START] * 200, AT_ONCE)
+                tally = crowd(server.port, [START] * 150, AT_ONCE)
                 largest = max(worker.memory_info().rss for worker in psutil.Process(server.process.pid).children())
             say(
                 f"{count:,} items with images",

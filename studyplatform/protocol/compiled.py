@@ -1,6 +1,7 @@
 """What publishing stores. Versions keep these as JSON for good, so a new field needs a default."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
@@ -112,16 +113,17 @@ class Sampling(Model):
     avoids: list[str]
 
 
-class Node(Model):
-    """A screen, or a group of nodes. A screen's node has the screen's id."""
+@dataclass(frozen=True, slots=True)
+class Node:
+    """A screen, or a group of nodes. A screen's node has the screen's id. A worker may hold tens of thousands."""
 
     children: list[str] | None = None
     order: Order = "fixed"
-    when: Gate = ALWAYS
+    when: Annotated[Gate, Field(exclude_if=lambda gate: gate == ALWAYS)] = ALWAYS
     needs_condition: bool = False
     sampling: Sampling | None = None
     # The most screens that it comes to in each condition, for the progress bar.
-    sizes: list[int] = Field(default_factory=list)
+    sizes: tuple[int, ...] = ()
 
 
 class Condition(Model):

@@ -1,6 +1,7 @@
 """Ties the compiled screens together: reference material, what depends on the condition, and where it is drawn."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from questionnaires.question import Output
 from questionnaires.question_types import question
@@ -27,7 +28,7 @@ def finish_outline(build: Builder) -> Outline:
 
     for id in order:
         if _names_on(build.screens[id], references, texts) & study.factors.keys():
-            nodes[id] = nodes[id].model_copy(update={"needs_condition": True})
+            nodes[id] = replace(nodes[id], needs_condition=True)
         # An instrument is scored from its items.
         for score in build.screens[id].scores:
             if score.column in build.remembered:
@@ -146,7 +147,7 @@ def _measure(id: str, build: Builder) -> list[int]:
         or bool(node.sampling)
         or bool(node.when.names & build.study.factors.keys())
     )
-    build.nodes[id] = node.model_copy(update={"sizes": sizes, "needs_condition": needs})
+    build.nodes[id] = replace(node, sizes=tuple(sizes), needs_condition=needs)
     return sizes
 
 

@@ -7,6 +7,7 @@ from studyplatform import models
 from studyplatform.protocol.compiled import Codebook, Outline, Screen
 from studyplatform.protocol.page import Page
 from studyplatform.protocol.words import built_in_words
+from studyplatform.services.rows import screen_content
 
 
 @lru_cache(maxsize=32)
@@ -23,8 +24,7 @@ def is_pilot(version: UUID) -> bool:
 
 @lru_cache(maxsize=512)
 def screen_of(version: UUID, path: str) -> Screen:
-    contents = models.Screen.objects.values_list("content", flat=True)
-    return Screen.model_validate_json(contents.get(version=version, path=path))
+    return Screen.model_validate_json(screen_content(version, path))
 
 
 def codebook_of(version: models.Version) -> Codebook:

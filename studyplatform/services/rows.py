@@ -6,11 +6,12 @@ Values are still converted by the models' own fields.
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Any
+from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Field, JSONField, Model
+from django.db.models import Field, Model
 
-from studyplatform.models import Participant
+from studyplatform.models import Participant, Screen
 
 
 @cache
@@ -46,19 +47,19 @@ class Row:
             cursor.execute(select + " FOR NO KEY UPDATE" * (lock and connection.vendor != "sqlite"), [token])
             if (stored := cursor.fetchone()) is None:
                 raise Participant.DoesNotExist
-        self._stored, self._read = stored, list(stored)
+        self._read = list(stored)
         for index, convert, column in converters:
             self._read[index] = convert(self._read[index], column, connection)
-        self.participant = Participant.from_db(DEFAULT_DB_ALIAS, list(_fields(Participant)), self._read)
+        # Lists and mappings are changed in place, but only at their top level.
+        own = [value.copy() if isinstance(value, list | dict) else value for value in self._read]
+        self.participant = Participant.from_db(DEFAULT_DB_ALIAS, list(_fields(Participant)), own)
 
     def save(self, unless_changed: Sequence[str] = ()) -> bool:
         """Writes nothing, and says so, if another request has changed one of these fields in the meantime."""
         connection, now = self._connection, vars(self.participant)
         changes, guards = {}, {}
-        for (name, field), stored, read in zip(_fields(Participant).items(), self._stored, self._read, strict=True):
-            # Lists and mappings are changed in place, so they are compared with a fresh reading.
-            before = field.from_db_value(stored, None, connection) if isinstance(field, JSONField) else read  # type: ignore[arg-type]
-            if now[name] != before:
+        for (name, field), read in zip(_fields(Participant).items(), self._read, strict=True):
+            if now[name] != read:
                 changes[f'"{field.column}" = %s'] = field.get_db_prep_save(now[name], connection)
             if name in unless_changed or name == "id":
                 test = "IS NULL" if read is None else "= %s"
@@ -71,6 +72,16 @@ class Row:
                 f"UPDATE {_table(Participant)} SET {', '.join(changes)} WHERE {' AND '.join(guards)}", values
             )
             return cursor.rowcount == 1
+
+
+def screen_content(version: UUID, path: str) -> str:
+    connection = connections[DEFAULT_DB_ALIAS]
+    with connection.cursor() as cursor:
+        key = _fields(Screen)["version_id"].get_db_prep_value(version, connection)
+        cursor.execute(f"SELECT content FROM {_table(Screen)} WHERE version_id = %s AND path = %s", [key, path])
+        if (found := cursor.fetchone()) is None:
+            raise Screen.DoesNotExist
+    return found[0]
 
 
 def insert(model: type[Model], rows: Iterable[Mapping[str, Any]]) -> None:
