@@ -61,6 +61,7 @@ def test_the_report_finds_a_planted_effect(simulated, tmp_path):
 
 
 @needs_r
+@pytest.mark.long
 def test_the_scripts_of_a_shareable_bundle_give_the_reports_numbers(simulated, tmp_path):
     run("export", "test", "--simulated", "--format", "bundle", "--shareable", "--out", tmp_path)
     with zipfile.ZipFile(tmp_path / "test-simulated-bundle.zip") as bundle:

@@ -134,6 +134,7 @@ def download(page, format):
     return started.value.path().read_bytes()
 
 
+@pytest.mark.long
 def test_a_study_is_built_with_forms_alone_previewed_published_taken_and_downloaded(admin, site, examples, axe):
     build(admin, examples / "starter" / "activity.tree.json")
     follow(admin, "Preview")

@@ -112,6 +112,7 @@ def test_the_same_post_arrives_twice_at_once(installation):
     load.check(installation)
 
 
+@pytest.mark.long
 def test_the_browser_goes_offline_during_a_submit(installation, page):
     installation.publish(STUDY)
 

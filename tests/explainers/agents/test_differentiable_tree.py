@@ -64,6 +64,7 @@ def test_the_crisp_tree_solves_cartpole(tmp_path):
     assert run.agent().act(np.array([0, 0, 0.1, 1.5])) == 1
 
 
+@pytest.mark.long
 def test_a_seed_decides_the_result(tmp_path):
     def result(name, seed):
         run = train("CartPole-v1", "ddt", tmp_path / name, episodes=8, seed=seed, options=QUICK, progress=False)
