@@ -40,10 +40,10 @@ services:
     image: postgres:17
     restart: unless-stopped
     environment:
-      POSTGRES_USER: studyplatform
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}
     # By default it would log a refused statement, with the answers in it.
     command: [postgres, -c, log_min_error_statement=panic, -c, log_error_verbosity=terse]
+    configs: [{source: role, target: /docker-entrypoint-initdb.d/role.sql}]
     volumes: ["database:/var/lib/postgresql/data"]
     healthcheck:
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, studyplatform]
@@ -64,6 +64,15 @@ services:
       test: [CMD, wget, --quiet, --spider, "http://127.0.0.1:2019/config/"]
       interval: 30s
     logging: *logging
+
+configs:
+  # Run once, on an empty volume. The platform owns its database and no more, and the superuser has no way in by network.
+  role:
+    content: |
+      \getenv password POSTGRES_PASSWORD
+      CREATE ROLE studyplatform LOGIN PASSWORD :'password';
+      CREATE DATABASE studyplatform OWNER studyplatform;
+      ALTER ROLE postgres PASSWORD NULL;
 
 volumes:
   files:

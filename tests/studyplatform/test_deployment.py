@@ -5,7 +5,9 @@ import os
 import secrets
 import shutil
 import signal
+import socket
 import ssl
+import struct
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -14,13 +16,14 @@ from pathlib import Path
 
 import boto3
 import httpx
+import psycopg
 import pytest
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
 from tests.support.installation import Installation
 from tests.support.load import STUDY, under_load
-from tests.support.postgresql import free_port
+from tests.support.postgresql import free_port, programs
 from tests.support.visitor import Visitor
 
 ROOT = Path(__file__).parent.parent.parent
@@ -138,20 +141,38 @@ def test_compose_has_no_default_secret():
     assert "Set POSTGRES_PASSWORD" in compose(DOMAIN="study.example.org").stderr
 
 
+def drop_a_download(port, trust, path, source):
+    """Resets the connection in mid-reply, as a phone does that loses its network."""
+    plain = socket.create_connection(("127.0.0.1", port), source_address=(source, 0))
+    with trust.wrap_socket(plain, server_hostname="localhost") as connection:
+        connection.sendall(f"GET {path} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+        assert connection.recv(100).startswith(b"HTTP/1.1 200")
+        # Until the proxy's write blocks, since it is a failed write whose error has the address.
+        time.sleep(1)
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+
+
 @pytest.mark.long
 def test_the_compose_files_commands_and_proxy(cluster, tmp_path):
-    https = free_port()
-    services = json.loads(compose(DOMAIN=f"localhost:{https}", POSTGRES_PASSWORD="x").stdout)["services"]
+    http, https = free_port(), free_port()
+    whole = json.loads(compose(DOMAIN=f"localhost:{https}", POSTGRES_PASSWORD="x").stdout)
+    services = whole["services"]
     assert all(service["healthcheck"] for service in services.values())
     assert [name for name, service in services.items() if "ports" in service] == ["proxy"]
-    installation = Installation(
-        tmp_path, cluster.url, STUDYPLATFORM_URL=services["web"]["environment"]["STUDYPLATFORM_URL"]
-    )
-    installation.publish(STUDY)
+    setup = [programs() / "psql", "--no-psqlrc", "--set", "ON_ERROR_STOP=1", cluster.url]
+    role, given = whole["configs"]["role"]["content"], services["web"]["environment"]
+    subprocess.run(setup, input=role, text=True, env=services["database"]["environment"], check=True)
+    database = given["DATABASE_URL"].replace("@database/", f"@127.0.0.1:{cluster.port}/")
+    with psycopg.connect(database) as connection:
+        assert connection.execute("SHOW is_superuser").fetchone() == ("off",)
+    installation = Installation(tmp_path, DATABASE_URL=database, STUDYPLATFORM_URL=given["STUDYPLATFORM_URL"])
+    # More than the kernel buffers.
+    (tmp_path / "clip.mp4").write_bytes(VIDEO * 4)
+    installation.publish(STUDY.replace("text: Terms", "show: [{video: clip.mp4}]"))
     assert "no issues" in installation.run("check", "--deploy", "--fail-level", "WARNING").stdout
 
     # Only so that a test opens no fixed port, and leaves the machine's trusted certificates alone.
-    local = "{\n\tadmin off\n\tskip_install_trust\n\tdefault_bind 127.0.0.1\n\tauto_https disable_redirects\n"
+    local = f"{{\n\tadmin off\n\tskip_install_trust\n\tdefault_bind 127.0.0.1\n\thttp_port {http}\n"
     (tmp_path / "Caddyfile").write_text((ROOT / "Caddyfile").read_text().replace("{\n", local, 1))
     _, serve, *flags = ["127.0.0.1" if part == "0.0.0.0" else part for part in services["web"]["command"]]
     jobs = [*installation.program, *services["jobs"]["command"][1:]]
@@ -167,6 +188,7 @@ def test_the_compose_files_commands_and_proxy(cluster, tmp_path):
                 base_url=f"https://localhost:{https}", verify=trust, trust_env=False, timeout=60
             ) as client:
                 visitor = eventually(lambda: Visitor("load", "", client), httpx.TransportError)
+                video = visitor.soup.video["src"]
                 style = client.get(visitor.soup.select_one("[rel=stylesheet]")["href"])
                 assert (style.headers["Content-Encoding"], "immutable" in style.headers["Cache-Control"]) == (
                     "gzip",
@@ -175,9 +197,14 @@ def test_the_compose_files_commands_and_proxy(cluster, tmp_path):
                 assert len(visitor.finish()) == 5 and "max-age" in visitor.headers["Strict-Transport-Security"]
                 login = client.get("/admin/login/")
                 assert login.status_code == 200 and "Secure" in login.headers["Set-Cookie"]
+                assert client.get(f"http://127.0.0.1:{http}/api/v1/studies/").status_code == 403
+                moved = client.get(f"http://127.0.0.1:{http}/s/load/?a=1")
+                assert moved.headers["Location"] == f"https://localhost:{https}/s/load/?a=1"
+                drop_a_download(https, trust, video, "127.0.0.77")
                 assert installation.download("load", "csv") == "ready"
                 installation.run(*services["jobs"]["healthcheck"]["test"][2:])
                 server.kill()
                 with pytest.raises(httpx.TimeoutException):
                     client.get(visitor.address, timeout=1)
-    assert visitor.token not in (tmp_path / "proxy.log").read_text() + server.log.read_text()
+    logs = (tmp_path / "proxy.log").read_text() + server.log.read_text()
+    assert visitor.token not in logs and "127.0.0.77" not in logs
