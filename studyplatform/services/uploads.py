@@ -152,6 +152,9 @@ def _members(archive: zipfile.ZipFile) -> Iterator[tuple[str, tuple[Any, int]]]:
         name = _name(member.filename)
         if member.flag_bits & 1:
             raise InputError("The archive has a password. Make it again without one.")
+        # zipfile unpacks bzip2 and LZMA without a limit, so a few bytes of either could fill the memory.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise InputError("The archive is packed in an unusual way. Make it again as an ordinary (deflate) zip.")
         if not any(part.startswith(".") or part == "__MACOSX" for part in name.split("/")):
             # zipfile never gives more than the size that a member declares.
             yield name, (partial(archive.open, member), member.file_size)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.http import Http404, HttpResponse, HttpResponseBase
+from django.utils.http import content_disposition_header
 
 from studyplatform.admin.desk import Desk
 from studyplatform.admin.pages.build import contents
@@ -91,7 +92,7 @@ def content(desk: Desk) -> HttpResponseBase:
     media_type *= media_type.startswith(("image", "video"))
     response = ranged(desk.request, asset_path(sha256), size, media_type or "application/octet-stream")
     response["Cache-Control"] = "private, no-store"
-    response["Content-Disposition"] = "inline" if media_type else "attachment"
+    response["Content-Disposition"] = content_disposition_header(not media_type, name.rpartition("/")[2]) or ""
     return response
 
 

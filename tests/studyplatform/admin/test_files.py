@@ -72,6 +72,7 @@ def test_an_svg_or_html_file_is_served_so_that_it_runs_no_script(ada):
     for name, kind in {"a.svg": "image/svg+xml", "b.html": "application/octet-stream"}.items():
         headers = ada.open(f"files/content/?name={name}").headers
         assert (headers["Content-Type"], headers["X-Content-Type-Options"]) == (kind, "nosniff")
+        assert headers["Content-Disposition"].endswith(f'; filename="{name}"')
         assert headers["Content-Security-Policy"].startswith("sandbox; default-src 'none'")
         assert b"<script>document" not in ada.open(f"files/?name={name}").content
 
@@ -88,6 +89,8 @@ def test_an_archive_that_is_broken_unclear_or_swollen_is_refused(ada, monkeypatc
         archive.writestr("study.yaml", HEAD + STUDY)
         archive.writestr("zeros.csv", "0" * 2_000_000)
     monkeypatch.setattr(uploads, "MOST_TOTAL_BYTES", 1_000_000)
+    with zipfile.ZipFile(unbounded := io.BytesIO(), "w", zipfile.ZIP_BZIP2) as archive:
+        archive.writestr("study.yaml", HEAD + STUDY)
     whole = zipped({"study.yaml": HEAD + STUDY})
     for content, reason in {
         b"Not a zip.": "is no zip file",
@@ -96,6 +99,7 @@ def test_an_archive_that_is_broken_unclear_or_swollen_is_refused(ada, monkeypatc
         zipped({"a.yaml": "x", "b.yaml": "x"}): "could each be the study file",
         zipped({"study.yaml": "a: [b"}): "study.yaml, line 1: this is not valid YAML",
         swollen.getvalue(): "A study can have",
+        unbounded.getvalue(): "packed in an unusual way",
     }.items():
         assert reason in ada.press("Replace", study=upload("a.zip", content)).text
 
