@@ -19,6 +19,9 @@ SECRET_KEY = SECRET_KEY_GIVEN or (SECRET_KEY_FILE.read_text() if SECRET_KEY_FILE
 if 0 < len(SECRET_KEY_GIVEN) < 50:
     raise ImproperlyConfigured("STUDYPLATFORM_SECRET_KEY needs 50 random characters or more.")
 RATE_LIMITS = env.str("STUDYPLATFORM_RATE_LIMITS", "on").lower() != "off"
+if (_two_step := env.str("STUDYPLATFORM_TWO_STEP", "").lower()) not in ("", "optional", "required"):
+    raise ImproperlyConfigured("STUDYPLATFORM_TWO_STEP must be `optional` or `required`.")
+TWO_STEP_REQUIRED = _two_step == "required"
 
 PUBLIC_URL = env.str("STUDYPLATFORM_URL", "").rstrip("/")
 ALLOWED_HOSTS = [urlsplit(PUBLIC_URL).hostname or "", "localhost", "127.0.0.1", "[::1]"] if PUBLIC_URL else ["*"]
@@ -30,7 +33,11 @@ if PUBLIC_URL.startswith("https:"):
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_HSTS_SECONDS, SECURE_HSTS_INCLUDE_SUBDOMAINS, SECURE_HSTS_PRELOAD = 31_536_000, True, True
     SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "__Host-sessionid", "__Host-csrftoken"
+# The longest that a login lasts; admin/sessions.py ends an idle one sooner.
 SESSION_COOKIE_AGE = 12 * 3600
+CSRF_COOKIE_HTTPONLY = True
+# By default messages get a cookie of their own, which a neighbouring subdomain could set.
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 
 DATABASES: dict[str, dict[str, Any]]
 if url := env.str("DATABASE_URL", ""):
@@ -73,10 +80,11 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "studyplatform.middleware.behind_proxy",
     "studyplatform.middleware.compressed",
+    "studyplatform.logs.refusals",
     "studyplatform.participant.middleware.participant_pages",
     "django.middleware.security.SecurityMiddleware",
-    "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -130,11 +138,14 @@ AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contri
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+    {"NAME": "studyplatform.admin.passwords.SiteWordsValidator"},
 ]
 AXES_FAILURE_LIMIT = 10
 AXES_COOLOFF_TIME = 0.25
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_RESET_ON_SUCCESS = True
+# Axes stores a failed form's other fields as they were typed.
+AXES_SENSITIVE_PARAMETERS = ["username", "ip_address", "code", "old_password", "new_password1", "new_password2"]
 AXES_LOCKOUT_TEMPLATE = "workbench/locked.html"
 OTP_TOTP_ISSUER = "studyplatform"
 LOGIN_URL = "admin:login"
@@ -183,6 +194,12 @@ LOGGING = {
     "formatters": {"lines": {"()": "studyplatform.logs.JsonLines"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "lines"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    # Django warns of every 4xx, and a wrong answer is no news.
-    "loggers": {"django": {"handlers": [], "level": "WARNING"}, "django.request": {"level": "ERROR"}},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        # These would warn with paths, referrers and browsers. The same events are in studyplatform.security.
+        "django.request": {"level": "ERROR"},
+        "django.security.csrf": {"level": "ERROR"},
+        "axes": {"level": "ERROR"},
+        "studyplatform.security": {"level": "INFO"},
+    },
 }

@@ -6,6 +6,7 @@ from typing import Any
 
 from studyplatform.admin.pages import (
     accounts,
+    again,
     build,
     coding,
     files,
@@ -84,6 +85,10 @@ STUDY_PAGES = [
 RESEARCHER_PAGES: list[tuple[str, Callable[..., Any], str]] = [
     ("", studies.index, "index"),
     ("new/", studies.new, "new"),
+    ("again/", again.again, "again"),
+]
+# These, and those of administrators, also need a password that was entered lately.
+ACCOUNT_PAGES: list[tuple[str, Callable[..., Any], str]] = [
     ("account/", accounts.account, "account"),
     ("account/two-step/", two_step.two_step, "two_step"),
 ]

@@ -8,11 +8,15 @@ from django.contrib.auth.models import User
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed, HttpResponseRedirect
 from django.shortcuts import render
 from django.urls import URLPattern, path
+from django.views.decorators.http import require_http_methods
 
+from studyplatform.admin import sessions
 from studyplatform.admin.desk import Desk
 from studyplatform.admin.pages.two_step import LoginForm
-from studyplatform.admin.routes import ADMINISTRATOR_PAGES, RESEARCHER_PAGES, STUDY_PAGES, Route
+from studyplatform.admin.routes import ACCOUNT_PAGES, ADMINISTRATOR_PAGES, BOTH, RESEARCHER_PAGES, STUDY_PAGES, Route
+from studyplatform.admin.templating import url
 from studyplatform.errors import InputError
+from studyplatform.services import second_factor
 from studyplatform.services.access import RIGHTS, role_of, studies_of
 
 View = Callable[..., HttpResponse]
@@ -61,22 +65,54 @@ def _for_administrators(view: View) -> View:
     return guarded
 
 
+def _lately_proved(view: View) -> View:
+    def guarded(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        if not sessions.is_recent(request):
+            return HttpResponseRedirect(url("again", next=request.path), status=303)
+        return view(request, **arguments)
+
+    return guarded
+
+
+def _in_session(view: View, name: str) -> View:
+    @require_http_methods(BOTH)
+    def guarded(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        assert isinstance(request.user, User)
+        sessions.keep_alive(request)
+        if name not in ("two_step", "again") and second_factor.is_owed(request.user):
+            return HttpResponseRedirect(url("two_step"), status=303)
+        return view(request, **arguments)
+
+    return guarded
+
+
 class Workbench(admin.AdminSite):
     """Registers no model: Django's generic pages would go around the roles, the frozen versions and the audit log."""
 
     login_form = LoginForm
     login_template = "workbench/login.html"
 
+    def logout(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
+        response = super().logout(request, extra_context)
+        if request.method == "POST":
+            # A preview keeps unsent answers in the tab. No page is cached, so there is no cache to clear.
+            response["Clear-Site-Data"] = '"storage"'
+        return response
+
     def get_urls(self) -> list[URLPattern]:  # type: ignore[override]
         guarded = [
             *RESEARCHER_PAGES,
-            ("logout/", self.logout, "logout"),
-            *((address, _for_administrators(view), name) for address, view, name in ADMINISTRATOR_PAGES),
+            *((address, _lately_proved(view), name) for address, view, name in ACCOUNT_PAGES),
+            *(
+                (address, _for_administrators(_lately_proved(view)), name)
+                for address, view, name in ADMINISTRATOR_PAGES
+            ),
             *((f"studies/<slug:slug>/{route.path}", _for_team(route), route.name) for route in STUDY_PAGES),
         ]
         return [
             path("login/", self.login, name="login"),
-            *(path(address, self.admin_view(view), name=name) for address, view, name in guarded),
+            path("logout/", self.admin_view(self.logout), name="logout"),
+            *(path(address, self.admin_view(_in_session(view, name)), name=name) for address, view, name in guarded),
         ]
 
 

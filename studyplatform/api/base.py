@@ -16,7 +16,7 @@ from rest_framework.response import Response
 
 from studyplatform.errors import InputError
 from studyplatform.models import Study
-from studyplatform.services import access
+from studyplatform.services import access, second_factor
 from studyplatform.services.access import RIGHTS, Right
 from studyplatform.services.drafts import Clash
 
@@ -25,9 +25,11 @@ class Bearer(TokenAuthentication):
     keyword = "Bearer"
 
     def authenticate_credentials(self, key: str) -> tuple[User, None]:
-        if user := access.holder_of(key, timezone.now()):
-            return user, None
-        raise exceptions.AuthenticationFailed("This token is unknown, or was revoked.")
+        if not (user := access.holder_of(key, timezone.now())):
+            raise exceptions.AuthenticationFailed("This token is unknown, has expired, or was revoked.")
+        if second_factor.is_owed(user):
+            raise exceptions.AuthenticationFailed("This site requires two-step login. Turn it on in the admin first.")
+        return user, None
 
 
 class _BearerScheme(OpenApiAuthenticationExtension):

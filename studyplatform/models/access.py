@@ -1,3 +1,5 @@
+from datetime import datetime, timedelta
+
 from django.conf import settings
 from django.db import models
 
@@ -43,6 +45,8 @@ class AuditEntry(models.Model):
 
 
 class ApiToken(models.Model):
+    LIFETIME = timedelta(days=365)
+
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="api_tokens")
     name = models.CharField(max_length=100)
     # The token itself is shown once and not kept.
@@ -52,6 +56,10 @@ class ApiToken(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def expires_at(self) -> datetime:
+        return self.created_at + self.LIFETIME
 
 
 class ReviewLink(models.Model):

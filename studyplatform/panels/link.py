@@ -10,7 +10,7 @@ from studyplatform.panels import Arrival, Outcome, Panel, Refused, Url
 
 
 def invitation(number: int | str, key: str) -> str:
-    return f"{number}-{hmac.new(key.encode(), f'invitation {number}'.encode(), 'sha256').hexdigest()[:20]}"
+    return f"{number}-{hmac.new(key.encode(), f'invitation {number}'.encode(), 'sha256').hexdigest()[:32]}"
 
 
 class Link(Panel):

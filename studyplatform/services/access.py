@@ -79,13 +79,22 @@ def issue_token(user: User, name: str, now: datetime) -> str:
     if user.api_tokens.count() >= MOST_TOKENS:
         raise InputError(f"You have {MOST_TOKENS} tokens, which is the limit. Revoke one first.")
     token = f"sp_{secrets.token_urlsafe(32)}"
-    user.api_tokens.create(name=name, sha256=_digest(token), created_at=now)
+    with transaction.atomic():
+        user.api_tokens.create(name=name, sha256=_digest(token), created_at=now)
+        audit.record_for_site(user, "made an API token for", user.username, now, name)
     return token
+
+
+def revoke_token(user: User, id: int, now: datetime) -> None:
+    with transaction.atomic():
+        if token := user.api_tokens.filter(id=id).first():
+            token.delete()
+            audit.record_for_site(user, "revoked an API token of", user.username, now, token.name)
 
 
 def holder_of(token: str, now: datetime) -> User | None:
     usable = ApiToken.objects.filter(user__is_active=True, user__is_staff=True).select_related("user")
-    found = usable.filter(sha256=_digest(token)).first()
+    found = usable.filter(sha256=_digest(token), created_at__gt=now - ApiToken.LIFETIME).first()
     if found and found.used_on != now.date():
         ApiToken.objects.filter(id=found.id).update(used_on=now.date())
     return found.user if found else None

@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from studyplatform.errors import InputError
+from studyplatform.logs import log_event
 from studyplatform.models import Credit, PanelId, PanelSecret, Participant, Study
 from studyplatform.panels import NotGranted, panel_of
 from studyplatform.protocol.compiled import Outline
@@ -44,6 +45,7 @@ def send_next_credit(now: datetime) -> bool:
         panel.grant_credit(id, secret)
     except NotGranted as error:
         own.update(message=str(error))
+        log_event("credit not granted", study=participant.pool.study.slug, tries=tries)
     else:
         own.update(granted_at=now, due_at=None, message="")
     return True

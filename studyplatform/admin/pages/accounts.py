@@ -1,20 +1,33 @@
-"""A researcher's own password and API tokens, and the administrator's list of accounts."""
+"""A researcher's own password, logins and API tokens, and the administrator's list of accounts."""
 
 from axes.utils import reset as forget_failed_logins
 from django.contrib import messages
-from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth import authenticate, update_session_auth_hash
 from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm, UserCreationForm
 from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
 
+from studyplatform.admin import sessions
 from studyplatform.admin.desk import ROWS_A_PAGE, typed
 from studyplatform.admin.templating import url
 from studyplatform.errors import InputError
 from studyplatform.models import AuditEntry
 from studyplatform.services import access, audit, second_factor
+
+
+class _PasswordForm(PasswordChangeForm):
+    request: HttpRequest
+
+    def clean_old_password(self) -> str:
+        # Through the backends, so that guessing here is throttled too.
+        password = self.cleaned_data["old_password"]
+        if authenticate(self.request, username=self.user.get_username(), password=password) != self.user:
+            raise ValidationError("That is not your password.")
+        return password
 
 
 def _done(request: HttpRequest, message: str, name: str) -> HttpResponse:
@@ -25,27 +38,36 @@ def _done(request: HttpRequest, message: str, name: str) -> HttpResponse:
 def account(request: HttpRequest) -> HttpResponse:
     user, doing, token, error = request.user, request.POST.get("do"), "", ""
     assert isinstance(user, User)
-    form = PasswordChangeForm(user, request.POST if doing == "password" else None)
+    form, now = _PasswordForm(user, request.POST if doing == "password" else None), timezone.now()
+    form.request = request
     if form.is_valid():
         update_session_auth_hash(request, form.save())
-        return _done(request, "Your password is changed.", "account")
+        audit.record_for_site(user, "set the password of", user.username, now)
+        return _done(request, "Your password is changed, and you are logged out everywhere else.", "account")
+    if doing == "log_out":
+        sessions.end_logins(user, request)
+        audit.record_for_site(user, "ended the logins of", user.username, now)
+        return _done(request, "You are logged out everywhere else.", "account")
     if (id := request.POST.get("revoke", "")).isdecimal():
-        user.api_tokens.filter(id=id[:18]).delete()
+        access.revoke_token(user, int(id[:18]), now)
         return _done(request, "The token is revoked.", "account")
     if doing == "token":
         try:
-            token = access.issue_token(user, typed(request, "name", 100) or "Unnamed", timezone.now())
+            token = access.issue_token(user, typed(request, "name", 100) or "Unnamed", now)
         except InputError as refused:
             error = str(refused)
     values = {"form": form, "token": token, "error": error, "tokens": user.api_tokens.order_by("-id")}
-    values["two_step"] = second_factor.device_of(user)
+    values |= {"two_step": second_factor.device_of(user), "logins": sessions.logins_of(user, request), "now": now}
     return render(request, "workbench/account.html", values, status=422 if form.errors or error else 200)
 
 
 def researchers(request: HttpRequest) -> HttpResponse:
     form: UserCreationForm[User] = UserCreationForm(request.POST or None, instance=User(is_staff=True))
     if form.is_valid():
-        return _done(request, f"{form.save().username} can log in now.", "researchers")
+        assert isinstance(request.user, User)
+        name = form.save().username
+        audit.record_for_site(request.user, "made the account", name, timezone.now())
+        return _done(request, f"{name} can log in now.", "researchers")
     values = {"form": form, "users": User.objects.order_by("username")}
     return render(request, "workbench/researchers.html", values, status=422 if form.errors else 200)
 
@@ -55,8 +77,13 @@ def researcher(request: HttpRequest, id: int) -> HttpResponse:
     user, doing = get_object_or_404(User, id=id), request.POST.get("do")
     by, now = request.user, timezone.now()
     assert isinstance(by, User)
+    if doing == "log_out" and user != by:
+        sessions.end_logins(user, request)
+        audit.record_for_site(by, "ended the logins of", user.username, now)
+        return _done(request, f"{user.username} is logged out everywhere.", "researchers")
     if doing == "two_step" and user != by:
         second_factor.turn_off(user, by, now)
+        sessions.end_logins(user, request)
         forget_failed_logins(username=user.username)
         return _done(request, f"{user.username} can log in with their password alone.", "researchers")
     form = SetPasswordForm(user, request.POST if doing == "password" and user != by else None)
@@ -69,11 +96,19 @@ def researcher(request: HttpRequest, id: int) -> HttpResponse:
         user.is_active = user.is_staff = "active" in request.POST
         user.is_superuser = "administrator" in request.POST
         access.save_account(user, by, now)
+        if not user.is_active:
+            # Or they would work again once the account is switched back on.
+            sessions.end_logins(user, request)
         return _done(request, f"The account {user.username} is saved.", "researchers")
     return render(
         request,
         "workbench/researcher.html",
-        {"form": form, "one": user, "two_step": second_factor.device_of(user)},
+        {
+            "form": form,
+            "one": user,
+            "two_step": second_factor.device_of(user),
+            "logins": sessions.logins_of(user, request),
+        },
         status=422 if form.errors else 200,
     )
 

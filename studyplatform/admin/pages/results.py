@@ -9,11 +9,15 @@ from django.shortcuts import get_object_or_404
 
 from studyplatform.admin.desk import Desk
 from studyplatform.errors import InputError
+from studyplatform.logs import log_refusal
 from studyplatform.models import Download, Pool
 from studyplatform.services import audit, downloads
 
 # Browsers are told to save it. Should one show it all the same, it gets no script and no origin.
-INERT = {"Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"}
+INERT = {
+    "Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; "
+    "base-uri 'none'; frame-ancestors 'none'"
+}
 
 
 def results(desk: Desk) -> HttpResponse:
@@ -27,6 +31,7 @@ def results(desk: Desk) -> HttpResponse:
         if len(versions) > 1 and not picked and format not in downloads.PLANS:
             raise InputError("Choose at least one version.")
         if desk.posted("privacy") == "panel_ids" and not desk.may("own"):
+            log_refusal(desk.request, 403)
             raise InputError("Only an owner can export panel ids.")
         downloads.request_download(
             study,
@@ -57,7 +62,10 @@ def attachment(download: Download, user: User, now: datetime) -> FileResponse:
     # Whoever asked for it is in the log already.
     if download.requested_by != user.username:
         audit.record_once(download.study, user, "downloaded", name, now)
-    return FileResponse(download.file.open("rb"), as_attachment=True, filename=name, headers=INERT)
+    response = FileResponse(download.file.open("rb"), as_attachment=True, filename=name, headers=INERT)
+    if response["Content-Type"].startswith("text/"):
+        response["Content-Type"] += "; charset=utf-8"
+    return response
 
 
 def file(desk: Desk, id: int) -> HttpResponseBase:

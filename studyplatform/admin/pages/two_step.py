@@ -5,6 +5,7 @@ from typing import Any
 
 import qrcode
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.admin.forms import AdminAuthenticationForm
 from django.contrib.auth import authenticate, user_login_failed
@@ -14,6 +15,7 @@ from django.shortcuts import render
 from django.utils import timezone
 from qrcode.image.svg import SvgPathFillImage
 
+from studyplatform.admin import sessions
 from studyplatform.admin.templating import url
 from studyplatform.services import second_factor
 
@@ -38,7 +40,9 @@ def two_step(request: HttpRequest) -> HttpResponse:
     user, doing, now = request.user, request.POST.get("do"), timezone.now()
     assert isinstance(user, User)
     error, device, codes = "", None, []
-    if doing in ("begin", "off"):
+    if doing == "off" and settings.TWO_STEP_REQUIRED:
+        error = "This site requires two-step login."
+    elif doing in ("begin", "off"):
         # Through the backends, so that guessing here is throttled too.
         if authenticate(request, username=user.username, password=request.POST.get("password", "")) != user:
             error = "That is not your password."
@@ -46,6 +50,7 @@ def two_step(request: HttpRequest) -> HttpResponse:
             device = second_factor.begin(user)
         else:
             second_factor.turn_off(user, user, now)
+            sessions.end_logins(user, request)
             messages.success(request, "Two-step login is off.")
             return HttpResponseRedirect(url("account"), status=303)
         # The key is only ever shown to the session that gave the password.
@@ -55,10 +60,13 @@ def two_step(request: HttpRequest) -> HttpResponse:
             error = "Enter your password first."
         elif not (codes := second_factor.confirm(user, request.POST.get("code", ""), now)):
             error, device = "That code is wrong. Wait for the app's next one, and check your phone's clock.", pending
+        else:
+            sessions.end_logins(user, request)
     values = {
         "error": error,
         "codes": codes,
         "is_on": second_factor.device_of(user) is not None,
+        "is_required": settings.TWO_STEP_REQUIRED,
         "left": second_factor.recovery_codes_left(user),
         "key": device and b32encode(device.bin_key).decode(),
         "picture": device

@@ -28,7 +28,7 @@ async function refresh(id) {
   while (shown()?.dataset.refresh) {
     await new Promise((resolve) => setTimeout(resolve, 1000 * shown().dataset.refresh));
     if (document.hidden || shown().matches(":has(:focus-visible, :active)")) continue;
-    const response = await fetch(location.href).catch(() => null);
+    const response = await fetch(location.href, { headers: { "X-Refresh": "1" } }).catch(() => null);
     if (response?.redirected) return location.reload();
     const fresh = response?.ok && new DOMParser().parseFromString(await response.text(), "text/html").getElementById(id);
     if (!fresh) continue;

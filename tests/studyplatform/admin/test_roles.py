@@ -34,6 +34,7 @@ TABLE = {
     "GET review/{token}/print/": ANYONE,
     "GET admin/": RESEARCHER,
     "GET POST admin/new/": RESEARCHER,
+    "GET POST admin/again/": RESEARCHER,
     "GET POST admin/account/": RESEARCHER,
     "GET POST admin/account/two-step/": RESEARCHER,
     "POST admin/logout/": RESEARCHER,
@@ -214,7 +215,7 @@ def test_ones_own_study_opens_nothing_of_another(world):
     assert client.get("/admin/studies/none/").content.count(b"Not found") == 2
 
 
-def test_only_owners_get_panel_ids(world):
+def test_only_owners_get_panel_ids(world, caplog):
     owner, analyst = Researcher("keeper"), visitor("analyst", world)
     assert b"abc" in owner.download("json", privacy="panel_ids")
     id = world.study.downloads.latest("id").id
@@ -223,6 +224,7 @@ def test_only_owners_get_panel_ids(world):
     assert analyst.post("/api/v1/studies/test/exports/", {"format": "csv", "panel_ids": True}).status_code == 403
     analyst.post("/admin/studies/test/results/", {"format": "csv", "privacy": "panel_ids"})
     assert world.study.downloads.latest("id").id == id
+    assert [one.message for one in caplog.records].count("refused") == 4
 
 
 def test_a_session_is_no_token_and_posts_need_the_forms_secret(world):

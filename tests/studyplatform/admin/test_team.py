@@ -226,14 +226,19 @@ def test_personal_links_are_downloaded_and_work():
     ada = Researcher(role="owner").open("payments/")
     assert "whole number from 1 to 100,000" in ada.press("Download the links", count="lots").text
     links = ada.press("Download the links", count="2").content.decode().split()
+    # 128 bits, in hexadecimal.
+    assert len(links[0].rpartition("-")[2]) == 32
     assert len(set(links)) == 2 and Visitor("test", links[1].partition("?")[2]).finish() == ["consent", "say"]
 
 
-def test_a_refused_credit_is_shown_and_the_panels_token_never_is():
+def test_a_refused_credit_is_shown_and_the_panels_token_never_is(caplog):
     publish(STUDY.replace("panel: prolific", "panel: sona, host: school.sona-systems.com, experiment_id: 1"))
     Visitor("test", "survey_code=123").finish()
     # Without a token, this fails before it calls anyone.
     credits.send_next_credit(timezone.now())
+    assert [(one.message, one.facts) for one in caplog.records] == [
+        ("credit not granted", {"study": "test", "tries": 1})
+    ]
     ada = Researcher(role="owner").open("")
     assert "The study has no credit token yet." in ada.follow("See why").rows()[0][-1]
     assert "Asking again for 1 credit" in ada.press("Ask again now").text

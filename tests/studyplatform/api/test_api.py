@@ -56,7 +56,14 @@ def test_a_token_is_shown_once_and_stops_working_when_it_is_revoked_or_the_accou
         ada.user.save()
         assert api.get(AT).status_code == status
     ada.press("Revoke")
-    assert api.get(AT).json() == {"detail": "This token is unknown, or was revoked."}
+    assert api.get(AT).json() == {"detail": "This token is unknown, has expired, or was revoked."}
+
+
+def test_a_token_lasts_a_year(wait, api):
+    wait(364 * 86_400)
+    assert api.get(AT).status_code == 200 and "expires" in Researcher().open("/admin/account/").text
+    wait(86_400)
+    assert api.get(AT).status_code == 401 and "expired" in Researcher().open("/admin/account/").text
 
 
 def test_a_study_is_edited_and_published_without_overwriting_anyone(api):
