@@ -15,6 +15,7 @@ from analysis.tables._numbers import Stored
 from analysis.tables._table import TextTable, listed
 
 MAX_BYTES = 100_000_000
+MAX_PARTS = 10_000
 MAX_UNPACKED_BYTES = 500_000_000
 MAX_CELLS = 20_000_000
 MAX_COLUMNS = 16_384
@@ -116,6 +117,13 @@ def _text(value: Any) -> str:
 def read_sheet(data: bytes, name: str) -> Grid:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            # zipfile holds only deflate to the size that a member declares.
+            if any(
+                entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for entry in archive.infolist()
+            ):
+                raise InputError(f"{name}: this workbook is packed in an unusual way. Save it again as xlsx or CSV.")
+            if len(archive.infolist()) > MAX_PARTS:
+                raise InputError(f"{name}: a workbook may have at most {MAX_PARTS:,} parts, such as sheets and images.")
             if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise InputError(f"{name}: a workbook may unpack to at most {MAX_UNPACKED_BYTES // 10**6} MB.")
         # openpyxl warns of styles and extensions that it skips, which hold no data.

@@ -3,6 +3,7 @@
 The child is started on first use, takes one call at a time, and ends when it has been idle for a while.
 """
 
+import logging
 import os
 import pickle
 import subprocess
@@ -44,6 +45,7 @@ def call(function: Callable[..., T], *arguments: Any) -> T:
     if state == "refused":
         raise InputError(value)
     if state == "failed":
+        logging.getLogger(__name__).error("Building failed: %s", value)
         raise RuntimeError(value)
     return value
 
@@ -109,8 +111,9 @@ def _serve() -> None:
         except (InputError, analysis.errors.InputError, explainers.errors.InputError) as error:
             reply = ("refused", str(error))
         except Exception as error:
-            traceback.print_tb(error.__traceback__)
-            reply = ("failed", type(error).__name__)
+            # Its text could quote someone's data, so only its kind and place reach the log.
+            stack = (f"{frame.filename}:{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__))
+            reply = ("failed", f"{type(error).__name__} at {', '.join(stack)}")
         limit.cancel()
         pickle.dump(reply, replies)
         replies.flush()

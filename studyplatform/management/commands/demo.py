@@ -34,7 +34,7 @@ class Command(PlatformCommand):
             self._prepare(name)
             self.stdout.write(f"  {name:{width}}  {address}/s/{name}/")
             self.stdout.flush()
-        password = secrets.token_urlsafe(12)
+        password = secrets.token_urlsafe(16)
         user, _ = User.objects.get_or_create(username=LOGIN, defaults={"is_staff": True, "is_superuser": True})
         user.set_password(password)
         user.save()

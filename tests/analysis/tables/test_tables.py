@@ -151,6 +151,18 @@ def test_refusals_name_the_cause(data, message):
         read_table(data, "t.csv")
 
 
+@pytest.mark.parametrize(
+    ("packing", "parts", "message"),
+    [(zipfile.ZIP_BZIP2, 1, "unusual way"), (zipfile.ZIP_STORED, 10_001, "10,000 parts")],
+)
+def test_a_workbook_that_could_unpack_without_end_is_refused(packing, parts, message):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", packing) as archive:
+        for part in range(parts):
+            archive.writestr(f"{part}.xml", " ")
+    with pytest.raises(InputError, match=message):
+        read_table(file.getvalue(), "t.xlsx")
+
+
 def test_size_limits(monkeypatch):
     monkeypatch.setattr("analysis.tables._files.MAX_UNPACKED_BYTES", 1_000)
     with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
