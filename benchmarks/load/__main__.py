@@ -8,6 +8,7 @@ fetch of the next one. The load generator runs on the same machine.
 
 import argparse
 import os
+import re
 import shutil
 import signal
 import sqlite3
@@ -26,7 +27,7 @@ import psutil
 import psycopg
 from PIL import Image
 
-from benchmarks.load.crowd import Tally, crowd
+from benchmarks.load.crowd import Tally, crowd, times
 from tests.support.installation import Installation, new_database
 from tests.support.postgresql import cluster, free_port
 
@@ -36,11 +37,8 @@ START = "/s/load/"
 
 
 def say(name: str, tally: Tally, more: str = "") -> None:
-    times = (
-        f"median {tally.milliseconds(0.5):.0f}, 95% {tally.milliseconds(0.95):.0f}, most {tally.milliseconds(1):.0f} ms"
-    )
     print(
-        f"  {name:34} {tally.rate:6.1f} pages/s; {times}; {len(tally.failures)} failed{more}",
+        f"  {name:34} {tally.rate:6.1f} pages/s; {times(tally.seconds)}; {len(tally.failures)} failed{more}",
         *tally.failures[:1],
         flush=True,
     )
@@ -54,6 +52,18 @@ def database(installation: Installation) -> Iterator[Any]:
     ) as opened:
         yield opened
         opened.commit()
+
+
+def files_of(url: str) -> list[str]:
+    """The styles and scripts that a browser fetches for a page, with those that the scripts import."""
+    waiting, found = [httpx.URL(url)], []
+    for address in waiting:
+        text = httpx.get(address, trust_env=False).text
+        for name in re.findall(r'"(/static/[^"]+|\./\w+\.js)"', text):
+            if (file := address.join(name)).path not in found:
+                waiting.append(file)
+                found.append(file.path)
+    return found
 
 
 class Bench:
@@ -122,8 +132,14 @@ class Bench:
                 os.killpg(server.pid, signal.SIGKILL)
 
     def burst(self) -> None:
-        with self.installation("burst").serving(workers=2) as server:
-            say("1,000 at once, thinking for 10 s", crowd(server.port, [START] * 1000, 1000, think_seconds=10))
+        installation = self.installation("burst")
+        with installation.serving(workers=2) as server:
+            files = files_of(f"{server.url}{START}")
+            tally = crowd(server.port, [START] * 1000, 1000, think_seconds=10, files=files)
+        with database(installation) as db:
+            [stored] = db.execute("SELECT count(*) FROM studyplatform_answer").fetchone()
+        say("1,000 at once, thinking for 10 s", tally, f"; {stored:,} of {tally.answers:,} stored")
+        print(f"  {f'the link and its {len(files)} files':50} {times(tally.first_seconds)}", flush=True)
 
     def filled(self, people: int) -> Installation:
         """Copies of a hundred real runs, made in SQL, since taking the study that often would take an hour."""

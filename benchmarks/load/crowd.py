@@ -5,7 +5,7 @@ import html
 import random
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import urlencode, urlsplit
 
@@ -19,6 +19,8 @@ _ACTION = re.compile(r'\baction="([^"]+)"')
 class Tally:
     # For each submitted page: the time from its post until the next page has arrived.
     seconds: list[float] = field(default_factory=list)
+    # For each participant: the time until the first page, and any files that it needs, have arrived.
+    first_seconds: list[float] = field(default_factory=list)
     answers: int = 0
     failures: list[str] = field(default_factory=list)
     elapsed: float = 0
@@ -27,8 +29,10 @@ class Tally:
     def rate(self) -> float:
         return len(self.seconds) / self.elapsed
 
-    def milliseconds(self, share: float) -> float:
-        return 1000 * sorted(self.seconds)[round(share * (len(self.seconds) - 1))]
+
+def times(seconds: list[float]) -> str:
+    median, most_of_them, most = (1000 * sorted(seconds)[round(share * (len(seconds) - 1))] for share in (0.5, 0.95, 1))
+    return f"median {median:.0f}, 95% {most_of_them:.0f}, most {most:.0f} ms"
 
 
 class Browser:
@@ -39,13 +43,15 @@ class Browser:
         self.streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
 
     async def open(self, path: str, form: dict[str, str] | None = None) -> tuple[str, str]:
-        """Follows redirects. Gives the last path and its page."""
+        """Follows redirects. Gives the last path and its page, but not a file's content."""
         if self.streams is None or self.streams[0].at_eof():
             self.close()
             self.streams = await asyncio.open_connection("127.0.0.1", self.port)
         reader, writer = self.streams
         body = urlencode(form or {})
         head = f"{'GET' if form is None else 'POST'} {path} HTTP/1.1\r\nHost: 127.0.0.1:{self.port}\r\n"
+        if is_file := path.startswith("/static/"):
+            head += "Accept-Encoding: gzip\r\n"
         if form is not None:
             head += f"Content-Type: application/x-www-form-urlencoded\r\nContent-Length: {len(body)}\r\n"
         writer.write(f"{head}\r\n{body}".encode())
@@ -61,7 +67,7 @@ class Browser:
             return await self.open(urlsplit(headers["location"])._replace(scheme="", netloc="").geturl())
         if status.split()[1] != "200":
             raise ValueError(status)
-        return path, page.decode()
+        return path, "" if is_file else page.decode()
 
     def close(self) -> None:
         if self.streams:
@@ -78,10 +84,16 @@ def filled_in(page: str) -> dict[str, str]:
     return fields
 
 
-async def take_part(port: int, start: str, tally: Tally, think: Callable[[], float], most_pages: int) -> None:
+async def take_part(
+    port: int, start: str, tally: Tally, think: Callable[[], float], most_pages: int, files: Sequence[str]
+) -> None:
     browser = Browser(port)
     try:
+        began = time.perf_counter()
         path, page = await browser.open(start)
+        for file in files:
+            await browser.open(file)
+        tally.first_seconds.append(time.perf_counter() - began)
         for _ in range(most_pages):
             form, fields = _FORM.search(page), filled_in(page)
             if not form or not fields:
@@ -98,14 +110,16 @@ async def take_part(port: int, start: str, tally: Tally, think: Callable[[], flo
         browser.close()
 
 
-def crowd(port: int, starts: list[str], at_once: int, think_seconds: float = 0, pages: int = 11) -> Tally:
+def crowd(
+    port: int, starts: list[str], at_once: int, think_seconds: float = 0, pages: int = 11, files: Sequence[str] = ()
+) -> Tally:
     """With thinking, people arrive over one such time, and each pause is from half of it to one and a half."""
     tally, waiting, draw = Tally(), iter(starts), random.Random(1)
 
     async def seat() -> None:
         await asyncio.sleep(draw.uniform(0, think_seconds))
         for start in waiting:
-            await take_part(port, start, tally, lambda: think_seconds * draw.uniform(0.5, 1.5), pages)
+            await take_part(port, start, tally, lambda: think_seconds * draw.uniform(0.5, 1.5), pages, files)
 
     async def everyone() -> None:
         await asyncio.gather(*(seat() for _ in range(at_once)))

@@ -7,8 +7,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.core.signing import BadSignature
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
+from django.http import Http404, HttpRequest, HttpResponse
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods
 
@@ -18,7 +17,7 @@ from studyplatform.panels import Arrival, Refused, panel_of
 from studyplatform.participant.pages import Form, Viewer, notice, onward, step_html
 from studyplatform.participant.steps import back, clock_of, home_of
 from studyplatform.services.answering import Rejected
-from studyplatform.services.enrolment import Closed, Ticket, enrol, is_barred, issue_ticket, returning
+from studyplatform.services.enrolment import Closed, Ticket, enrol, is_barred, issue_ticket, published, returning
 from studyplatform.services.frozen import outline_of
 
 # For one address on one worker. A lecture hall behind one router stays well below it.
@@ -29,7 +28,8 @@ _arrivals: dict[int, Counter[str]] = {}
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def first_step(request: HttpRequest, slug: str) -> HttpResponse:
-    study = get_object_or_404(Study, slug=slug.lower(), current__isnull=False)
+    if not (study := published(slug.lower())):
+        raise Http404
     assert study.current_id
     now = timezone.now()
     if request.method == "POST":

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_safe
 from studyplatform.models import Asset, Study
 from studyplatform.protocol.assets import MEDIA_TYPES
 from studyplatform.services.publishing import asset_path
+from studyplatform.services.rows import select
 
 # A reply that is handed over whole frees its thread at once. A player asks for the next piece when it needs it.
 PIECE_BYTES = 4_000_000
@@ -29,11 +30,10 @@ _INTERFACE_POLICY = (
 @require_safe
 def asset(request: HttpRequest, sha256: str, ending: str) -> HttpResponseBase:
     # The ending must be the file's own, or an image could be asked for as a page.
-    named = Asset.objects.filter(sha256=sha256, public=True, name__iendswith=f".{ending}")
-    size = next(iter(named.values_list("size", flat=True)[:1]), None)
-    if size is None or ending not in MEDIA_TYPES:
+    named = select(Asset, "sha256 = ? AND public AND lower(name) LIKE ? LIMIT 1", [sha256, f"%.{ending}"])
+    if not named or ending not in MEDIA_TYPES:
         raise Http404
-    response = ranged(request, asset_path(sha256), size, MEDIA_TYPES[ending])
+    response = ranged(request, asset_path(sha256), named[0].size, MEDIA_TYPES[ending])
     if ending == "html":
         # It may only be shown in a frame: opened by itself, it could pass for a page of the site.
         if request.headers.get("Sec-Fetch-Dest", "iframe") != "iframe":
@@ -72,4 +72,4 @@ def _piece(path: str, first: int, last: int) -> bytes:
 @require_safe
 def health(request: HttpRequest) -> HttpResponse:
     Study.objects.exists()
-    return HttpResponse("ok\n", content_type="text/plain")
+    return HttpResponse("ok\n", content_type="text/plain; charset=utf-8")

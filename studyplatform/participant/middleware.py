@@ -3,9 +3,11 @@
 import logging
 import threading
 from contextlib import nullcontext
+from typing import cast
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent
+from django.core.handlers.exception import convert_exception_to_response
 from django.db import DatabaseError, InterfaceError, connection
 from django.http import Http404, HttpRequest, HttpResponseBase, UnreadablePostError
 from django.urls import resolve
@@ -30,10 +32,13 @@ logger = logging.getLogger(__name__)
 
 
 def participant_pages(get_response: View) -> View:
+    # So that an unforeseen error's page gets the headers too.
+    answer = cast(View, convert_exception_to_response(_answer))
+
     def respond(request: HttpRequest) -> HttpResponseBase:
         if not request.path_info.startswith(_PATHS):
             return get_response(request)
-        response = _answer(request)
+        response = answer(request)
         if settings.SECURE_HSTS_SECONDS:
             response["Strict-Transport-Security"] = f"max-age={settings.SECURE_HSTS_SECONDS}; includeSubDomains"
         for name, value in _HEADERS.items():

@@ -20,6 +20,7 @@ from studyplatform.protocol.timing import Clock
 from studyplatform.services import answering, interaction
 from studyplatform.services.answering import Rejected
 from studyplatform.services.frozen import outline_of, page_of
+from studyplatform.services.rows import Row, select
 
 
 def home_of(token: str) -> str:
@@ -49,7 +50,7 @@ def step(request: HttpRequest, token: str) -> HttpResponse:
             return onward(request, home_of(token))
     except Rejected as error:
         rejected = error
-    participant = Participant.objects.get(token=token)
+    participant = Row.of(token, lock=False).participant
     if not participant.is_active or participant.screen != screen:
         return onward(request, home_of(token))
     return back(request, viewer_of(participant), page_of(participant), _form(participant, now), rejected)
@@ -98,7 +99,7 @@ def _form(participant: Participant, now: datetime) -> Form:
 def _last_page(participant: Participant) -> HttpResponse:
     outline, outcome = outline_of(participant.version_id), participant.status
     panel = panel_of(outline.recruitment)
-    ids = PanelId.objects.filter(participant=participant).values_list("ids", flat=True).first() or {}
+    ids: dict[str, str] = next((own.ids for own in select(PanelId, "participant_id = ?", [participant.id])), {})
     code, link = panel.codes.get(outcome), panel.return_url(outcome, ids)  # type: ignore[call-overload]
     if participant.is_preview:
         # A preview's link may be in many hands, and the code is worth money.

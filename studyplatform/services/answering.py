@@ -33,7 +33,7 @@ class Rejected(Exception):
 @contextmanager
 def locked(token: str) -> Iterator[Participant]:
     with turn(), transaction.atomic():
-        yield Row(token, lock=True).participant
+        yield Row.of(token, lock=True).participant
 
 
 def seconds_on_screen(participant: Participant, now: datetime) -> float:
@@ -42,7 +42,7 @@ def seconds_on_screen(participant: Participant, now: datetime) -> float:
 
 def serve(token: str, now: datetime) -> Participant:
     """Starts the current screen's clock, or, if its time has run out, stores that and moves on."""
-    row = Row(token, lock=False)
+    row = Row.of(token, lock=False)
     participant = row.participant
     if not participant.is_active:
         return participant
@@ -53,7 +53,7 @@ def serve(token: str, now: datetime) -> Participant:
             if row.save(unless_changed=("status", "screen", "served_at", "holds_place", "place_given_up")):
                 return participant
     with transaction.atomic():
-        row = Row(token, lock=True)
+        row = Row.of(token, lock=True)
         participant = row.participant
         if participant.is_active and _has_run_out(participant, now):
             page = page_of(participant)
@@ -79,7 +79,7 @@ def _start_clock(participant: Participant, now: datetime) -> None:
 def submit(token: str, screen: str, posted: Posted, clock: Clock, now: datetime) -> Participant:
     """Raises Rejected. A post to any screen but the current one changes nothing."""
     with turn(), transaction.atomic():
-        row = Row(token, lock=True)
+        row = Row.of(token, lock=True)
         participant = row.participant
         if participant.is_active and participant.screen == screen:
             page = page_of(participant)

@@ -4,7 +4,7 @@ import hashlib
 import hmac
 import secrets
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import datetime
 from uuid import UUID
 
@@ -23,6 +23,7 @@ from studyplatform.protocol.timing import Clock
 from studyplatform.services.answering import Rejected, examine, move_on, store
 from studyplatform.services.frozen import is_pilot, outline_of, screen_of
 from studyplatform.services.places import Places, places
+from studyplatform.services.rows import Row, insert, run, select
 from studyplatform.services.turns import turn
 
 MOST_PARAMETER_CHARACTERS = 500
@@ -43,7 +44,7 @@ class Ticket:
     nonce: str = field(default_factory=lambda: secrets.token_hex(16))
 
     def sign(self, study: Study) -> str:
-        return signing.dumps(asdict(self), key=study.salt, salt="ticket")
+        return signing.dumps(vars(self), key=study.salt, salt="ticket")
 
     @classmethod
     def read(cls, signed: str, study: Study) -> "Ticket":
@@ -73,18 +74,25 @@ def _digest(study: Study, ticket: Ticket) -> str | None:
     return digest_of(study, own) if own else None
 
 
-def _pool_kind(ticket: Ticket, kind: str) -> str:
+def published(slug: str) -> Study | None:
+    return next(iter(select(Study, "slug = ? AND current_id IS NOT NULL", [slug])), None)
+
+
+def _pool_id(study: Study, ticket: Ticket, kind: str) -> int:
     """Real visitors to a pilot version have a pool of their own."""
-    return Pool.Kind.PILOT if kind == Pool.Kind.LIVE and is_pilot(UUID(ticket.version)) else kind
+    kind = Pool.Kind.PILOT if kind == Pool.Kind.LIVE and is_pilot(UUID(ticket.version)) else kind
+    return run("SELECT id FROM studyplatform_pool WHERE study_id = ? AND kind = ?", [study.id, str(kind)])[0][0]
 
 
 def returning(study: Study, ticket: Ticket, kind: str = Pool.Kind.LIVE) -> Participant | None:
     """The participant that this visitor is already."""
-    if digest := _digest(study, ticket):
-        return Participant.objects.filter(
-            panel_id__pool__study=study, panel_id__pool__kind=_pool_kind(ticket, kind), panel_id__digest=digest
-        ).first()
-    return Participant.objects.filter(ticket=ticket.nonce).first()
+    return _known(_pool_id(study, ticket, kind), _digest(study, ticket), ticket)
+
+
+def _known(pool: int, digest: str | None, ticket: Ticket) -> Participant | None:
+    by_id = "id = (SELECT participant_id FROM studyplatform_panelid WHERE pool_id = ? AND digest = ?)"
+    found = select(Participant, by_id, [pool, digest]) if digest else select(Participant, "ticket = ?", [ticket.nonce])
+    return found[0] if found else None
 
 
 def enrol(
@@ -97,33 +105,34 @@ def enrol(
     seed: int | None = None,
 ) -> Participant:
     """Stores the first screen's answers, and the participant with them. Raises Rejected or Closed."""
-    pool = study.pools.values_list("id", flat=True).get(kind=_pool_kind(ticket, kind))
-    participant = _newcomer(pool, UUID(ticket.version), now)
+    pool, digest = _pool_id(study, ticket, kind), _digest(study, ticket)
+    # Everyone who arrives waits for the pool's lock, so all that can be done without it comes first.
+    if known := _known(pool, digest, ticket):
+        return known
+    if kind == Pool.Kind.LIVE and study.state != Study.State.OPEN:
+        raise Closed
+    participant, page = _newcomer(pool, UUID(ticket.version), now), ticket.page()
     participant.ticket, participant.served_at = ticket.nonce, datetime.fromisoformat(ticket.served_at)
+    reading, taken = examine(page, posted, clock, max(0, (now - participant.served_at).total_seconds()))
+    declined = page.outcome(reading.answers) == "declined"
+    if not declined:
+        participant.parameters, participant.facts = ticket.parameters, dict(ticket.parameters)
+    if kind == Pool.Kind.LIVE and not ticket.ids and panel_of(page.outline.recruitment).parameters():
+        participant.flags = ["no_panel_id"]
+    if not declined and (device := page.outline.device) and kind == Pool.Kind.LIVE:
+        participant.flags += _check_device(device, clock, page.outline.words)
     with turn(), transaction.atomic(), places(participant, now) as held:
-        # The same ticket or panel id may be arriving on another worker, so look only once the pool is locked.
         number = held.pool.enrolled + 1
-        if known := returning(study, ticket, kind):
+        # The same ticket or panel id may have arrived on another worker in the meantime.
+        if known := _known(pool, digest, ticket):
             return known
-        if kind == Pool.Kind.LIVE and study.state != Study.State.OPEN:
-            raise Closed
-        page = ticket.page()
-        reading, taken = examine(page, posted, clock, max(0, (now - participant.served_at).total_seconds()))
-        declined = page.outcome(reading.answers) == "declined"
-        if not declined:
-            participant.parameters, participant.facts = ticket.parameters, dict(ticket.parameters)
-        if kind == Pool.Kind.LIVE and not ticket.ids and panel_of(page.outline.recruitment).parameters():
-            participant.flags = ["no_panel_id"]
-        if not declined and (device := page.outline.device) and kind == Pool.Kind.LIVE:
-            participant.flags += _check_device(device, clock, page.outline.words)
-        _admit(held, number, page.outline.seed if seed is None else seed)
-        if digest := _digest(study, ticket):
-            PanelId.objects.create(
-                participant=participant, pool_id=pool, digest=digest, ids={} if declined else ticket.ids
-            )
+        row = _admit(held, number, page.outline.seed if seed is None else seed)
+        if digest:
+            ids = {} if declined else ticket.ids
+            insert(PanelId, [{"participant_id": participant.id, "pool_id": pool, "digest": digest, "ids": ids}])
         store(page, reading, clock, taken, held)
         held.settle()
-        participant.save()
+        row.save()
     return participant
 
 
@@ -140,11 +149,15 @@ def is_barred(ticket: Ticket) -> bool:
     """Whether they got past the first step of a study that this one names."""
     panel = panel_of(outline_of(UUID(ticket.version)).recruitment)
     own = panel.own_id(ticket.ids)
-    took_part = PanelId.objects.exclude(participant__status__in=[Participant.Status.DECLINED, Participant.Status.FULL])
-    return bool(own and panel.bar) and any(
-        took_part.filter(pool__in=earlier.pools.all(), digest=digest_of(earlier, own or "")).exists()
-        for earlier in Study.objects.filter(slug__in=panel.bar)
+    if not (own and panel.bar):
+        return False
+    took_part = (
+        "SELECT 1 FROM studyplatform_pool pool JOIN studyplatform_panelid panel ON panel.pool_id = pool.id "
+        "JOIN studyplatform_participant person ON person.id = panel.participant_id "
+        "WHERE pool.study_id = ? AND panel.digest = ? AND person.status NOT IN ('declined', 'full')"
     )
+    earlier = (study for slug in panel.bar for study in select(Study, "slug = ?", [slug]))
+    return any(run(took_part, [study.id, digest_of(study, own)]) for study in earlier)
 
 
 def start_preview(version: Version, condition: str | None, now: datetime) -> Participant:
@@ -169,11 +182,11 @@ def _newcomer(pool: int, version: UUID, now: datetime) -> Participant:
     return Participant(pool_id=pool, version_id=version, ahead=[ROOT], started_at=now, active_at=now, **secret)
 
 
-def _admit(held: Places, number: int, seed: int | None) -> None:
+def _admit(held: Places, number: int, seed: int | None) -> Row:
     participant, held.pool.enrolled = held.participant, number
     source = secrets.token_bytes(32) if seed is None else f"{seed}:{held.pool.kind}:{number}".encode()
     digest = hashlib.sha256(source).hexdigest()
     # The letter keeps a spreadsheet from reading 12e3 as a number.
     participant.seed, participant.code = digest[:32], f"p{digest[32:44]}"
     move_on(held)
-    participant.save()
+    return Row.create(participant)

@@ -7,7 +7,7 @@ from studyplatform import models
 from studyplatform.protocol.compiled import Codebook, Outline, Screen
 from studyplatform.protocol.page import Page
 from studyplatform.protocol.words import built_in_words
-from studyplatform.services.rows import screen_content
+from studyplatform.services.rows import run, stored
 
 
 @lru_cache(maxsize=32)
@@ -24,7 +24,10 @@ def is_pilot(version: UUID) -> bool:
 
 @lru_cache(maxsize=512)
 def screen_of(version: UUID, path: str) -> Screen:
-    return Screen.model_validate_json(screen_content(version, path))
+    found = run("SELECT content FROM studyplatform_screen WHERE version_id = ? AND path = ?", [stored(version), path])
+    if not found:
+        raise models.Screen.DoesNotExist
+    return Screen.model_validate_json(found[0][0])
 
 
 def codebook_of(version: models.Version) -> Codebook:

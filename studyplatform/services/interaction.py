@@ -17,6 +17,7 @@ from studyplatform.protocol.timing import DRIFT_SECONDS
 from studyplatform.services.answering import Rejected, locked, seconds_on_screen
 from studyplatform.services.frozen import outline_of, page_of
 from studyplatform.services.places import places
+from studyplatform.services.rows import columns_of, insert, select, update
 
 MOST_EVENTS = 20_000
 MOST_EVENTS_AT_ONCE = 200
@@ -95,8 +96,10 @@ def act(token: str, action: Action, now: datetime) -> tuple[Participant, Shown, 
             raise Rejected(notice=page.outline.words["page.moved_on"])
         if seconds < item.wait_seconds:
             raise Rejected(notice=page.outline.words["page.too_early"])
-        if earlier := participant.events.filter(client_id=action.id, type="action").first():
-            return participant, item, (earlier.detail or {}).get("reply")
+        if earlier := select(
+            Event, "participant_id = ? AND client_id = ? AND type = 'action'", [participant.id, action.id]
+        ):
+            return participant, item, (earlier[0].detail or {}).get("reply")
         # Events have their own allowance, so that much pointing cannot lock anyone out of a task.
         if settings.RATE_LIMITS and participant.events_logged >= 2 * MOST_EVENTS:
             raise OverLimit
@@ -127,9 +130,9 @@ def act(token: str, action: Action, now: datetime) -> tuple[Participant, Shown, 
 def _record(participant: Participant, events: list[Event], now: datetime) -> None:
     for event in events:
         event.participant, event.received_at = participant, now
-    Event.objects.bulk_create(events, ignore_conflicts=True)
+    insert(Event, map(columns_of, events), "ON CONFLICT DO NOTHING")
     participant.events_logged += len(events)
     if participant.is_active:
         with places(participant, now):
             participant.active_at = now
-    participant.save(update_fields=["state", "events_logged", "active_at", "held_until", "holds_place"])
+    update(participant, ("state", "events_logged", "active_at", "held_until", "holds_place"))

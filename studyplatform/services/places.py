@@ -16,6 +16,7 @@ from studyplatform.protocol.compiled import Condition, Outline
 from studyplatform.protocol.page import random_for
 from studyplatform.protocol.sampling import draw
 from studyplatform.services.frozen import outline_of
+from studyplatform.services.rows import select, stored, update
 
 
 class Full(Exception):
@@ -23,8 +24,7 @@ class Full(Exception):
 
 
 def lock_pool(id: int) -> Pool:
-    # On SQLite the transaction itself is the lock.
-    return Pool.objects.select_for_update(no_key=True).get(id=id)
+    return select(Pool, "id = ?", [id], "FOR NO KEY UPDATE")[0]
 
 
 def tally(condition: str, *more: object) -> str:
@@ -48,9 +48,12 @@ class Places:
         return pool
 
     def lapsed(self, pool: Pool) -> list[Participant]:
-        others = pool.participants.filter(held_until__lt=self.now).exclude(token=self.participant.token)
+        others, values = (
+            "pool_id = ? AND held_until < ? AND token <> ?",
+            [pool.id, stored(self.now), self.participant.token],
+        )
         # Someone whose row is locked is active at this very moment, and waiting for them could deadlock.
-        return list(others.select_for_update(skip_locked=True, no_key=True).only("pool", "tallies", "condition")[:500])
+        return select(Participant, f"{others} LIMIT 500", values, "FOR NO KEY UPDATE SKIP LOCKED")
 
     def assign(self, *, beyond_target: bool = False) -> None:
         participant = self.participant
@@ -68,7 +71,8 @@ class Places:
         if pool.kind != Pool.Kind.LIVE:
             return conditions
         # An arm that a later version removed gets nobody new, and a target that it changed holds at once.
-        newest = outline_of(Study.objects.values_list("current", flat=True).get(id=pool.study_id))
+        [study] = select(Study, "id = ?", [pool.study_id])
+        newest = outline_of(study.current_id or self.participant.version_id)
         conditions = [
             later for one in conditions if (later := newest.condition(one.name)) and later.levels == one.levels
         ] or conditions
@@ -157,4 +161,4 @@ def places(participant: Participant, now: datetime) -> Iterator[Places]:
     yield held
     held.settle()
     if "pool" in vars(held):
-        held.pool.save(update_fields=["enrolled", "tallies", "blocks"])
+        update(held.pool, ("enrolled", "tallies", "blocks"))

@@ -1,18 +1,21 @@
 """The production server, with several workers."""
 
 import json
+import re
 import signal
 import socket
 import sys
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from threading import Barrier
 
 import psutil
 import psycopg
 import pytest
 
+import studyplatform
 from tests.support.visitor import Visitor
 
 STUDY = """
@@ -168,3 +171,21 @@ def test_a_port_in_use_is_refused(installation):
     with socket.create_server(("127.0.0.1", 0), reuse_port=True) as taken:
         done = installation.run("serve", "--port", taken.getsockname()[1], check=False)
     assert done.returncode == 1 and "already in use" in done.stderr
+
+
+def test_static_files_are_compressed_and_cached_the_first_time_and_every_time(installation):
+    installation.publish(STUDY.format(slug="test", assignment="{}"))
+    source = (Path(studyplatform.__file__).parent / "participant" / "static" / "page.css").read_bytes()
+    with installation.serving("--no-jobs") as server, server.client() as client:
+        path = re.search(r'"(/static/[^"]+page\.css)"', client.get("/s/test/").text)[1]
+        for encoding in ("gzip", "identity", "gzip", "identity"):
+            response = client.get(path, headers={"Accept-Encoding": encoding})
+            assert response.content == source
+            assert response.headers.get("Content-Encoding", "identity") == encoding
+            assert (response.num_bytes_downloaded < len(source) / 2) == (encoding == "gzip")
+            assert "immutable" in response.headers["Cache-Control"] and "Accept-Encoding" in response.headers["Vary"]
+        plain = {"Accept-Encoding": "identity"}
+        assert client.get(path, headers=plain | {"If-None-Match": response.headers["ETag"]}).status_code == 304
+        assert client.get(path, headers=plain | {"Range": "bytes=2-9"}).content == source[2:10]
+        assert client.post(path).status_code == 405
+        assert [client.get(f"{path}x").status_code for _ in range(2)] == [404, 404]

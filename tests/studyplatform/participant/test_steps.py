@@ -1,10 +1,14 @@
 """What a participant's browser may rely on, without JavaScript or cookies."""
 
+import sys
+from contextlib import contextmanager
+
 import pytest
 from django.db import DatabaseError
 from django.test import Client
 
 from studyplatform.models import Answer, Participant, Pool, Study, Visit
+from studyplatform.services.rows import run
 from tests.support.studies import publish, rows
 from tests.support.visitor import Visitor
 
@@ -251,17 +255,46 @@ def test_enrolment_is_limited_by_address(monkeypatch, settings):
 
 
 @pytest.mark.parametrize("others", [1, 40])
-def test_a_page_takes_a_fixed_number_of_queries(others, wait, django_assert_max_num_queries):
+def test_a_page_takes_a_fixed_number_of_statements(others, wait, django_assert_max_num_queries):
     for _ in range(others):
-        Visitor("test").go_on().go_on()
+        ahead = Visitor("test").go_on().go_on()
+    # A worker reads each screen once.
+    wait(5)
+    ahead.go_on()
     assert Pool.objects.get(kind="live").enrolled == others
-    # Savepoints count too: in a test they stand for BEGIN and COMMIT.
-    with django_assert_max_num_queries(1):
+    counts = []
+
+    @contextmanager
+    def counted():
+        statements = []
+
+        def note(frame, event, _):
+            if event == "call" and frame.f_code is run.__code__:
+                statements.append(frame.f_locals["statement"])
+
+        # The ORM has only the savepoints, which in a test stand for BEGIN and COMMIT.
+        with django_assert_max_num_queries(2):
+            sys.setprofile(note)
+            try:
+                yield
+            finally:
+                sys.setprofile(None)
+        counts.append(len(statements))
+
+    with counted():
         visitor = Visitor("test")
-    for most in (12, 10, 6):
+    for _ in range(3):
         wait(5)
-        with django_assert_max_num_queries(most):
+        with counted():
             home = visitor.send(visitor.form["action"], visitor.hidden(visitor.form) | visitor.usual_answers())
-        with django_assert_max_num_queries(5):
+        with counted():
             visitor.get(home["Location"])
+    assert counts == [1, 11, 2, 8, 2, 3, 2]
     assert visitor.step == "task"
+
+
+def test_an_unforeseen_error_has_the_same_protections_as_a_page(monkeypatch):
+    monkeypatch.setattr("studyplatform.participant.arriving.issue_ticket", None)
+    response = Client(raise_request_exception=False).get("/s/test/")
+    assert (response.status_code, response["X-Content-Type-Options"]) == (500, "nosniff")
+    assert "default-src 'self'" in response["Content-Security-Policy"]
