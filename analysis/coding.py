@@ -6,8 +6,6 @@ from typing import Any
 
 from analysis.statistics.agreement import cohens_kappa, jaccard, krippendorff_alpha
 
-__all__ = ["agreement"]
-
 Row = Mapping[str, Any]
 
 

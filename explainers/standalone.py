@@ -11,8 +11,6 @@ from markupsafe import Markup
 from explainers.extension import Source
 from explainers.modalities import FOLDER, Modality, modalities, render
 
-__all__ = ["default_words", "page"]
-
 _IMPORT = re.compile(r'^import \{[\w,\s]+\} from "(\.[^"]+)";\n', re.MULTILINE)
 
 # Runs after the modality's script, in the same module. The block keeps its names apart from the script's.

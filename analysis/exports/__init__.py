@@ -9,8 +9,6 @@ from analysis.dataset import Dataset
 from analysis.exports._shareable import without_identifiers
 from analysis.extension import discover
 
-__all__ = ["Export", "exports"]
-
 
 class Export:
     title: ClassVar[str]

@@ -4,8 +4,6 @@ from pathlib import Path
 
 from analysis.dataset import Dataset
 
-__all__ = ["ENDINGS", "write_report"]
-
 ENDINGS = (".html", ".pdf", ".json")
 
 

@@ -17,8 +17,6 @@ from analysis.statistics.mixed import cautions, logistic_mixed, no_model
 from analysis.statistics.terms import COEFFICIENT, INTERCEPT, design
 from analysis.statistics.two_groups import cohens_d, mann_whitney, t_test
 
-__all__ = ["mixed_summary", "summarise"]
-
 
 class _Warnings(list[str]):
     def note(self, place: str, found: Figures) -> Figures:

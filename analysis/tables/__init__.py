@@ -5,7 +5,7 @@ from analysis.tables._files import MAX_BYTES, read_sheet, read_spss, read_text
 from analysis.tables._layout import find_table
 from analysis.tables._table import TextTable
 
-__all__ = ["MAX_BYTES", "TextTable", "read_table"]
+__all__ = ["TextTable", "read_table"]
 
 
 def read_table(data: bytes, name: str, encoding: str | None = None) -> TextTable:

@@ -10,8 +10,6 @@ import numpy as np
 
 from explainers.dine.trace import Trace
 
-__all__ = ["conviction", "evenness", "extrema", "gains", "prominence", "reasons", "relative", "uncertain"]
-
 
 def relative(trace: Trace) -> np.ndarray:
     """Relative dominance, by step, channel and action: each action value above the channel's lowest."""

@@ -10,8 +10,6 @@ import numpy as np
 
 from explainers.errors import InputError
 
-__all__ = ["Trace", "read_trace"]
-
 MOST_STEPS = 1_000_000
 MOST_CHANNELS = 16
 MOST_ACTIONS = 64

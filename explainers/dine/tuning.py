@@ -5,8 +5,6 @@ import numpy as np
 from explainers.dine import elements
 from explainers.dine.trace import Trace
 
-__all__ = ["phi_curve", "phi_for", "rho_curve", "rho_for"]
-
 _POINTS = 101
 _TRIES = 40
 

@@ -5,26 +5,3 @@ from studyplatform.models.drafts import Draft
 from studyplatform.models.participants import Answer, Event, PanelId, Participant, Pool, Visit
 from studyplatform.models.payments import Credit, PanelSecret
 from studyplatform.models.studies import Asset, Screen, Study, Version
-
-__all__ = [
-    "Answer",
-    "ApiToken",
-    "Asset",
-    "AuditEntry",
-    "Coding",
-    "CodingUnit",
-    "Credit",
-    "Download",
-    "Draft",
-    "Event",
-    "Member",
-    "PanelId",
-    "PanelSecret",
-    "Participant",
-    "Pool",
-    "ReviewLink",
-    "Screen",
-    "Study",
-    "Version",
-    "Visit",
-]

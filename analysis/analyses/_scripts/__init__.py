@@ -15,8 +15,6 @@ from analysis.analyses import Analysis, Codebook, kind_of
 from analysis.analyses._columns import NUMERIC, listed
 from analysis.analyses._subgroups import Range
 
-__all__ = ["flatten", "python_script", "r_script"]
-
 Plan = Sequence[Mapping[str, Any]]
 
 

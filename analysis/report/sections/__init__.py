@@ -16,8 +16,6 @@ from analysis.report.document import Chapter
 if TYPE_CHECKING:
     from analysis.report.study import Study
 
-__all__ = ["Section", "section_of", "sections"]
-
 
 class Section(Options):
     """Built from a whole entry of the `report` list: `sections()[entry["section"]](**entry)`."""
