@@ -183,6 +183,7 @@ class Bench:
         installation = self.filled(30_000)
         command = [*installation.program, "export", "load", "--format", "csv", "--out", "out"]
         with installation.serving(workers=2) as server:
+            crowd(server.port, [START] * AT_ONCE, AT_ONCE)
             say("100 at once, thinking for 1 s", crowd(server.port, [START] * 100, 100, think_seconds=1))
             with subprocess.Popen(
                 command, env=installation.env, cwd=installation.folder, stdout=subprocess.DEVNULL
