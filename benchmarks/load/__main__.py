@@ -19,6 +19,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from random import Random
+from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -33,6 +34,7 @@ from tests.support.postgresql import cluster, free_port
 
 PEERS = Path(__file__).parent / "peers"
 AT_ONCE = 32
+ROUNDS = 5
 START = "/s/load/"
 
 
@@ -78,6 +80,10 @@ class Bench:
     def flat_out(self, installation: Installation, people: int = 200) -> tuple[Tally, str]:
         with database(installation) as db:
             [before] = db.execute("SELECT count(*) FROM studyplatform_answer").fetchone()
+            if self.cluster_url:
+                # The worst moment for a large database: each block that changes next is logged whole.
+                db.execute("CHECKPOINT")
+        os.sync()
         with installation.serving(workers=2) as server:
             warming = crowd(server.port, [START] * AT_ONCE, AT_ONCE)
             tally = crowd(server.port, [START] * people, AT_ONCE)
@@ -169,15 +175,18 @@ class Bench:
                 db.commit()
                 db.autocommit = True
                 db.execute("VACUUM ANALYZE")
-                db.execute("CHECKPOINT")
         return installation
 
     def large(self) -> None:
         full, empty = self.filled(100_000), self.installation("empty")
-        os.sync()
-        (few, _), (many, stored) = self.flat_out(empty), self.flat_out(full)
-        say("an empty database", few)
-        say("100,000 participants in it", many, f"{stored}; {many.rate / few.rate:.2f} of the empty one's rate")
+        shares = []
+        # In turns, since a virtual machine's speed drifts by more than the difference that is sought.
+        for _ in range(ROUNDS):
+            (few, _), (many, stored) = self.flat_out(empty), self.flat_out(full)
+            shares.append(many.rate / few.rate)
+            say("a new database", few)
+            say("100,000 participants in it", many, f"{stored}; {shares[-1]:.2f} of the new one's rate")
+        print(f"  the median share is {median(shares):.2f}", flush=True)
 
     def export(self) -> None:
         installation = self.filled(30_000)
