@@ -56,6 +56,20 @@ def database(installation: Installation) -> Iterator[Any]:
         opened.commit()
 
 
+def postgresql_processes(installation: Installation) -> list[psutil.Process]:
+    if not installation.env["DATABASE_URL"]:
+        return []
+    with database(installation) as db:
+        others = db.execute(
+            "SELECT pid FROM pg_stat_activity WHERE pid <> pg_backend_pid() AND backend_type <> 'autovacuum worker'"
+        )
+        return [psutil.Process(pid) for [pid] in others]
+
+
+def cpu_seconds(processes: list[psutil.Process]) -> float:
+    return sum(sum(process.cpu_times()[:2]) for process in processes)
+
+
 def files_of(url: str) -> list[str]:
     """The styles and scripts that a browser fetches for a page, with those that the scripts import."""
     waiting, found = [httpx.URL(url)], []
@@ -86,13 +100,20 @@ class Bench:
         os.sync()
         with installation.serving(workers=2) as server:
             warming = crowd(server.port, [START] * AT_ONCE, AT_ONCE)
+            workers = psutil.Process(server.process.pid).children()
+            groups = {"web": workers, "PostgreSQL": postgresql_processes(installation)}
+            used = {name: cpu_seconds(processes) for name, processes in groups.items() if processes}
             tally = crowd(server.port, [START] * people, AT_ONCE)
-            largest = max(worker.memory_info().rss for worker in psutil.Process(server.process.pid).children())
+            costs = [
+                f"{name} {1000 * (cpu_seconds(groups[name]) - used[name]) / len(tally.seconds):.1f}" for name in used
+            ]
+            largest = max(worker.memory_info().rss for worker in workers)
         with database(installation) as db:
             [after] = db.execute("SELECT count(*) FROM studyplatform_answer").fetchone()
         return (
             tally,
-            f"; {after - before - warming.answers:,} of {tally.answers:,} stored; {largest / 1e6:.0f} MB a worker",
+            f"; {after - before - warming.answers:,} of {tally.answers:,} stored; {largest / 1e6:.0f} MB a worker"
+            f"; CPU ms a page: {', '.join(costs)}",
         )
 
     def rate(self) -> None:
