@@ -96,13 +96,16 @@ def exit_with_parent(parent: int) -> None:
 
 @contextmanager
 def _job_worker() -> Iterator[None]:
-    stopping = threading.Event()
+    stopping, starting = threading.Event(), threading.Lock()
+    # A web worker forked while Popen starts a program would hold Popen's pipe open, and Popen would never return.
+    os.register_at_fork(before=starting.acquire, after_in_parent=starting.release, after_in_child=starting.release)
+    command = [sys.executable, "-m", "studyplatform", "jobs", "--with-parent", str(os.getpid())]
 
     def keep_running() -> None:
         while not stopping.is_set():
-            with subprocess.Popen(
-                [sys.executable, "-m", "studyplatform", "jobs", "--with-parent", str(os.getpid())]
-            ) as worker:
+            with starting:
+                worker = subprocess.Popen(command)
+            with worker:
                 while worker.poll() is None and not stopping.wait(0.25):
                     pass
                 worker.kill()

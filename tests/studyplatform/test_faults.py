@@ -1,6 +1,9 @@
 """Faults under load. None may lose or double an answer, and everyone must be able to go on."""
 
+import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from threading import Barrier
 
 import psutil
@@ -87,6 +90,28 @@ def test_the_job_worker_dies_during_an_export(installation):
     )
     assert installation.run("shell", "-v0", "-c", later).stdout == "ready failed\n"
     load.check(installation)
+
+
+SLOW_TO_START_PROGRAMS = """
+import runpy, subprocess, time
+start = subprocess._fork_exec
+subprocess._fork_exec = lambda *arguments: time.sleep(1) or start(*arguments)
+runpy.run_module("studyplatform", run_name="__main__")
+"""
+
+
+def test_a_job_worker_that_started_together_with_a_web_worker_is_restarted(installation):
+    installation.program = [sys.executable, "-c", SLOW_TO_START_PROGRAMS]
+    with installation.serving() as server:
+        killed, deadline = set(), time.monotonic() + 60
+        while len(killed) < 2:
+            assert time.monotonic() < deadline
+            for one in psutil.Process(server.process.pid).children():
+                with suppress(psutil.NoSuchProcess):
+                    if "jobs" in one.cmdline():
+                        one.kill()
+                        killed.add(one.pid)
+            time.sleep(0.05)
 
 
 @pytest.mark.database
