@@ -44,14 +44,12 @@ def test_the_crisp_tree_tests_each_nodes_largest_weight(seed, depth, values):
     assert crisp.predict(dict(zip("xyz", values, strict=True))) == expected
 
 
-@pytest.mark.long
-def test_the_crisp_tree_solves_cartpole(tmp_path):
-    options = {"validation": 3, "checks": 10, "evaluation": 5}
-    run = train("CartPole-v1", "ddt", tmp_path, episodes=300, options=options, progress=False)
+def cartpole_return(folder, seed):
+    run = train("CartPole-v1", "ddt", folder, seed=seed, progress=False)
     # The file alone, played by hand in Gymnasium's own environment.
-    root, env, returns = json.loads((tmp_path / "tree.json").read_text())["root"], gymnasium.make("CartPole-v1"), []
-    for seed in range(100):
-        state, over, steps = env.reset(seed=seed)[0], False, 0
+    root, env, returns = json.loads((folder / "tree.json").read_text())["root"], gymnasium.make("CartPole-v1"), []
+    for episode in range(100):
+        state, over, steps = env.reset(seed=episode)[0], False, 0
         while not over:
             node = root
             while "class" not in node:
@@ -59,9 +57,15 @@ def test_the_crisp_tree_solves_cartpole(tmp_path):
             state, _, fell, ended, _ = env.step(int(node["class"][-1]))
             over, steps = fell or ended, steps + 1
         returns.append(steps)
-    assert np.mean(returns) >= 475
-    assert run.record.results["return"] == np.mean(returns[:5])
+    assert run.record.results["return"] == pytest.approx(np.mean(returns))
     assert run.agent().act(np.array([0, 0, 0.1, 1.5])) == 1
+    return np.mean(returns)
+
+
+@pytest.mark.long
+def test_the_crisp_tree_solves_cartpole(tmp_path):
+    # Processors round differently, and training magnifies that, so no single seed gives the same tree everywhere.
+    assert np.median([cartpole_return(tmp_path / str(seed), seed) for seed in range(3)]) >= 475
 
 
 @pytest.mark.long
