@@ -1,7 +1,9 @@
 PYTHON ?= python3
 PORT ?= 8000
 BIN = .venv/bin
-PYTEST = $(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist worksteal
+# One more than two cores, since tests also wait for servers and browsers.
+WORKERS ?= 3
+PYTEST = $(BIN)/pytest --quiet --numprocesses $(WORKERS) --dist worksteal
 # The tests to run, and those of the database tests among them to run again on PostgreSQL.
 WHICH = not long
 AGAIN = not browser
