@@ -117,6 +117,8 @@ class Design:
     advice: Sequence[Block] = ()
     # The reasons of the study file's exclusion rules.
     exclusion_rules: Sequence[str] = ()
+    # For each screen inside a group: the ids of the groups around it, and of its step.
+    nesting: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -226,3 +226,5 @@ class Codebook(Model):
     advice: list[AdviceBlock] = Field(default_factory=list)
     # The screens of each comprehension check.
     checks: dict[str, list[str]] = Field(default_factory=dict)
+    # For each screen inside a group: the ids of the groups around it, and of its step.
+    nesting: dict[str, tuple[str, ...]] = Field(default_factory=dict)

@@ -74,6 +74,7 @@ def compile_study(content: bytes, name: str, files: Files) -> CompiledStudy:
         parts=build.parts,
         advice=build.advice,
         checks=build.checks,
+        nesting={id: scope.steps for id, scope in build.scopes.items() if len(scope.steps) > 1},
         measures=study.measures,
         analysis=study.analysis,
         report=study.report,

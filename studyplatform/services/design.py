@@ -96,6 +96,7 @@ def design(
         },
         modalities=merged_levels(one.modalities for one in codebooks),
         parts={part: label for one in codebooks[::-1] for part, label in one.parts.items()},
+        nesting={screen: steps for one in codebooks[::-1] for screen, steps in one.nesting.items()},
         report=codebook.report,
         software=f"studyplatform {__version__}",
     )

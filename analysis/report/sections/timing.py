@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
@@ -36,7 +36,7 @@ class Timing(Section):
         from analysis.statistics.summary import summarise
 
         visits = study.visits
-        parts, warnings = self._parts(visits)
+        parts, warnings = self._parts(visits, study.design.nesting)
         unit = "seconds a step" if self.per_step else "seconds"
         # Researchers' names for the parts could clash with any column, so these get their own.
         columns = [Column(f"time {place}", label, "number", minimum=0) for place, label in enumerate(parts, 1)]
@@ -69,12 +69,15 @@ class Timing(Section):
         introduction = f"Times are in {unit}, and leave out confidence ratings unless those are named.{covered}"
         return Chapter("Time", results, "Exploratory", [introduction])
 
-    def _parts(self, visits: "DataFrame") -> tuple[dict[str, list[str]], list[str]]:
+    def _parts(
+        self, visits: "DataFrame", nesting: Mapping[str, Sequence[str]]
+    ) -> tuple[dict[str, list[str]], list[str]]:
         """The screens of each part, and a warning for each id that has none."""
         screens = list(visits["step"].unique())
 
         def under(name: str) -> list[str]:
-            return [s for s in screens if s == name or (s.startswith(f"{name}.") and not s.endswith(".confidence"))]
+            inside = (s for s in screens if f"{s}.".startswith(f"{name}.") or name in nesting.get(s, ()))
+            return [s for s in inside if s == name or not s.endswith(".confidence")]
 
         named = self.steps or {screen.partition(".")[0]: [screen.partition(".")[0]] for screen in screens}
         parts = {label: [screen for name in names for screen in under(name)] for label, names in named.items()}
