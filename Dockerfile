@@ -2,7 +2,7 @@ FROM python:3.11-slim AS build
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/studyplatform \
-    && /opt/studyplatform/bin/pip install --no-cache-dir -r requirements.txt -r requirements-s3.txt .
+    && /opt/studyplatform/bin/pip install --no-cache-dir -r requirements.txt -r requirements-s3.txt -c requirements-dev.txt ".[parquet]"
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --create-home studyplatform && install -d -o studyplatform -m 700 /data
