@@ -177,7 +177,7 @@ WHITENOISE_IMMUTABLE_FILE_TEST = r"^/static/v[0-9a-f]{10}/"
 MEDIA_ROOT = HOME / "files"
 if bucket := env.str("STUDYPLATFORM_S3_BUCKET", ""):
     if not find_spec("storages"):
-        raise ImproperlyConfigured("STUDYPLATFORM_S3_BUCKET needs the extra `s3`: pip install -r requirements-s3.txt")
+        raise ImproperlyConfigured("STUDYPLATFORM_S3_BUCKET needs django-storages: pip install 'django-storages[s3]'")
     # boto3 takes the endpoint, the region and the keys from its own variables.
     _s3 = {"bucket_name": bucket, "max_memory_size": 5_000_000}
     STORAGES = {

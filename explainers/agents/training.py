@@ -40,9 +40,7 @@ def train(
 
     learner = configure(algorithm, options or {})
     if learner.needs_torch and not find_spec("torch"):
-        raise InputError(
-            f"training with {algorithm} needs torch. Install it with: pip install -r requirements-train.txt"
-        )
+        raise InputError(f"training with {algorithm} needs torch. Install it with: pip install torch")
     episodes = learner.default_episodes if episodes is None else episodes
     if not 1 <= episodes <= MOST_EPISODES or seed < 0:
         raise InputError(f"training needs 1 to {MOST_EPISODES:,} episodes, and a seed of 0 or more")

@@ -48,6 +48,8 @@ def _keys(codebook: Codebook) -> Point:
     tasks = {one.task.name: codebook.questions.get(one.screen, []) for one in codebook.tasks}
     if unkeyed := [name for name, asked in tasks.items() if not any(one.question.correct for one in asked)]:
         return Point("Answer keys", False, f"These tasks have no key, and are timed only: {_listed(unkeyed)}.", "steps")
+    if codebook.advice and not tasks:
+        return Point("Answer keys", True, "The trials are scored against their items' truth.", "steps")
     return Point("Answer keys", True, "Every task has a key." if tasks else "The study has no tasks to score.", "steps")
 
 

@@ -28,7 +28,7 @@ class Command(PlatformCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         if not find_spec("highway_env"):
-            raise InputError("driving needs highway-env. Install it with: pip install -r requirements-train.txt")
+            raise InputError("driving needs highway-env. Install it with: pip install highway-env")
         from tqdm import tqdm
 
         from explainers.agents.driving import record_drives

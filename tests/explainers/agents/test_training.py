@@ -121,7 +121,7 @@ def test_bad_settings_say_what_would_work_and_leave_nothing(tmp_path, environmen
 
 def test_without_torch_it_says_how_to_get_it(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(InputError, match="requirements-train"):
+    with pytest.raises(InputError, match="pip install torch"):
         train("CartPole-v1", "dqn", tmp_path)
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 from django.test import Client
 
-from studyplatform.admin.checklist import detectable
+from studyplatform.admin.checklist import checklist, detectable
 from studyplatform.models import Study
 from studyplatform.protocol.compiler import compile_file
 from tests.studyplatform.admin.researcher import Researcher, table, unzipped, upload, zipped
@@ -85,6 +85,12 @@ def test_publishing_shows_the_changes_and_a_checklist():
     assert [one.text for one in ada.soup.select(".doubtful b")] == ["Consent", "Answer keys", "Completion codes"]
     # Cohen (1988), table 2.4.1: 64 a group for d = 0.5.
     assert "80% power for d = 0.50" in ada.text
+
+
+def test_the_checklist_counts_advice_trials_as_scored(examples):
+    study = compile_file(examples / "ai-advice")
+    [keys] = [point for point in checklist(study.outline, study.codebook) if point.name == "Answer keys"]
+    assert keys.is_fine and "trials are scored" in keys.text
 
 
 @pytest.mark.parametrize("sizes", [(5, 5), (20, 20), (30, 90), (400, 400)])
