@@ -28,10 +28,11 @@ def points(groups: Groups) -> dict[str, list[float]]:
     return {name: [value for value in values.tolist() if math.isfinite(value)] for name, values in groups.items()}
 
 
-def centre(group: Mapping[str, Any], ranks: bool) -> Phrase:
+def centre(group: Mapping[str, Any], ranks: bool, mean_rank: float | None = None) -> Phrase:
     """A group in brackets: its median beside a rank test, and else its mean."""
     if ranks:
-        return [" (", Symbol("Mdn"), f" = {amount(group['median'])}, ", Symbol("n"), f" = {group['n']:,})"]
+        rank = "" if mean_rank is None else f"mean rank = {amount(mean_rank)}, "
+        return [" (", Symbol("Mdn"), f" = {amount(group['median'])}, {rank}", Symbol("n"), f" = {group['n']:,})"]
     spread: Phrase = [] if group["sd"] is None else [Symbol("SD"), f" = {amount(group['sd'])}"]
     return [
         " (",

@@ -94,6 +94,14 @@ def _d(pair: Numbers) -> Symbol:
     return Symbol("d", "z" if pair["test"] == "paired_t" else "")
 
 
+def _mean_ranks(pair: Numbers, a: Numbers, b: Numbers) -> dict[str, float]:
+    """What the test compares, for when the medians alone would seem to contradict it."""
+    if (a["median"] - b["median"]) * pair["z"] > 0:
+        return {}
+    sums = {"a": (pair["u1"], a["n"]), "b": (a["n"] * b["n"] - pair["u1"], b["n"])}
+    return {side: u / n + (n + 1) / 2 for side, (u, n) in sums.items()}
+
+
 def pair_sentences(measure: str, numbers: Numbers, alpha: float, alternative: str) -> list[Text]:
     tested = [pair for pair in numbers["pairs"] if pair["p"] is not None]
     differing = [pair for pair in tested if significant(pair["p_holm"], alpha)]
@@ -116,7 +124,9 @@ def pair_sentences(measure: str, numbers: Numbers, alpha: float, alternative: st
                 estimate(_d(pair), pair["d"], pair["d_low"], pair["d_high"]),
             )
         first, second = versus(pair["p_holm"], alpha, pair["z" if ranks else "t"], alternative)
-        a, b = ([pair[side], *centre(numbers["groups"][pair[side]], bool(ranks))] for side in "ab")
+        groups = {side: numbers["groups"][pair[side]] for side in "ab"}
+        mean_ranks = _mean_ranks(pair, **groups) if ranks == "u" and pair in differing else {}
+        a, b = ([pair[side], *centre(groups[side], bool(ranks), mean_ranks.get(side))] for side in "ab")
         sentences.append([f"{measure} {first} ", *a, f" {second} ", *b, f", {NAMES[pair['test']]} ", *figures, "."])
     return sentences
 

@@ -39,7 +39,8 @@ class Performance(Section):
             results += study.explore({"correlate": ["confidence", "effectiveness"], **within})
         introduction = (
             "Exploratory results can suggest hypotheses, but their p values confirm none. A result that the plan asks "
-            "for is not repeated in full."
+            "for is not repeated in full. The overview corrects over all the measures, so it can differ from a planned "
+            "test; the planned one stands."
         )
         return Chapter("Performance", results, "Exploratory", [introduction])
 

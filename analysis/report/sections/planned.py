@@ -23,7 +23,9 @@ class Planned(Section):
     def chapter(self, study: "Study") -> Chapter:
         plan, version = study.plan, study.plan.version
         frozen = f"version {version.number}, which was published on {day(version.published_at)}"
-        frozen += "" if study.enrolled.empty else ", before any of these participants enrolled"
+        # Simulated people's dates are made up.
+        if not study.enrolled.empty and not study.dataset.simulated:
+            frozen += ", before any of these participants enrolled"
         if not plan.entries:
             return Chapter(
                 "Planned analyses",

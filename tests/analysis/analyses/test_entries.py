@@ -87,6 +87,19 @@ def test_a_sentence_is_in_apa_style():
         assert f"p = {p} (one-sided)" in sentence
 
 
+def test_a_difference_between_equal_medians_is_shown_by_mean_ranks():
+    # Nine zeros share the rank 5, and 31 ones the rank 25: (9 × 5 + 11 × 25) / 20 = 16.
+    ceiling = thinned(
+        lambda people: people.head(40).assign(
+            speed=[0.0] * 9 + [1.0] * 31, condition=np.repeat(["control", "treatment"], 20)
+        )
+    )
+    assert plain(result_of({"compare": "speed", "test": "mann_whitney"}, ceiling).sentences[0]).startswith(
+        "Speed was significantly lower for control (Mdn = 1.00, mean rank = 16.00, n = 20) than for treatment "
+        "(Mdn = 1.00, mean rank = 25.00, n = 20)"
+    )
+
+
 def test_missing_values_are_counted():
     assert result_of({"compare": "speed"}).sentences[-1] == "3 participants were left out for a missing value."
 
