@@ -55,7 +55,7 @@ def main(about: str, commands: Callable[[Path], dict[str, list[object]]], second
     """`commands` gives the arguments of each, by name, for a folder to write in."""
     parser = argparse.ArgumentParser(description=about, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--participants", type=int, nargs="+", default=[1000, TARGET_AT, 100_000], metavar="N")
-    parser.add_argument("--study", type=Path, default=ROOT.parent / "shared" / "studies" / "load.yaml")
+    parser.add_argument("--study", type=Path, default=ROOT / "benchmarks" / "load" / "study.yaml")
     options, missed = parser.parse_args(), []
     if min(options.participants) < ORIGINALS:
         parser.error(f"--participants must be at least {ORIGINALS}")

@@ -43,7 +43,7 @@ def cpu_seconds(group: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--participants", type=int, default=TARGET_AT, metavar="N")
-    parser.add_argument("--study", type=Path, default=ROOT.parent / "shared" / "studies" / "load.yaml")
+    parser.add_argument("--study", type=Path, default=ROOT / "benchmarks" / "load" / "study.yaml")
     options, missed = parser.parse_args(), []
     with tempfile.TemporaryDirectory() as folder:
         installation = Installation(Path(folder))

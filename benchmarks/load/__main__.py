@@ -1,6 +1,6 @@
 """Submitted pages a second, beside oTree and a bare Django view. Every answer is committed before its reply.
 
-    python -m benchmarks.load STUDY.yaml [--otree PATH/TO/bin/otree] [--only rate,burst,large,export,items]
+    python -m benchmarks.load [STUDY.yaml] [--otree PATH/TO/bin/otree] [--only rate,burst,large,export,items]
 
 The study is consent and then ten pages of four ratings and a number, called p1 to p10. A page is its post and the
 fetch of the next one. The load generator runs on the same machine.
@@ -259,7 +259,7 @@ flow:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("study", type=Path)
+    parser.add_argument("study", type=Path, nargs="?", default=Path(__file__).with_name("study.yaml"))
     parser.add_argument("--otree", type=Path, help="its command, in an environment of its own with psycopg2")
     parser.add_argument("--only", default="rate,burst,large,export,items")
     parser.add_argument("--databases", default="sqlite,postgresql")
