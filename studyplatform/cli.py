@@ -1,18 +1,34 @@
 import io
 import os
+import shutil
 import sys
+from textwrap import fill
 
 import django
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import execute_from_command_line, get_commands
+from django.core.management import execute_from_command_line, get_commands, load_command_class
+
+from studyplatform import __version__
 
 # Django's commands that must see the database as it is, or need none.
 _UNPREPARED = {"migrate", "makemigrations", "showmigrations", "sqlmigrate"}
 
 
+def _overview() -> str:
+    """Django's own list would bury these among fifty that a researcher never needs."""
+    own = {name: load_command_class(app, name).help for name, app in get_commands().items() if app == "studyplatform"}
+    own["createsuperuser"] = "Makes an account for an administrator of the site."
+    width = max(shutil.get_terminal_size().columns, 60)
+    lines = (fill(f"  {name:17}{own[name]}", width, subsequent_indent=" " * 19) for name in sorted(own))
+    return "\n".join(["usage: studyplatform COMMAND [--help] ...\n", *lines])
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
+    if sys.argv[1:] in (["--version"], ["version"]):
+        print(__version__)
+        return
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "studyplatform.settings")
     try:
         django.setup()
@@ -25,7 +41,10 @@ def main() -> None:
     except ImproperlyConfigured as error:
         sys.exit(str(error))
     try:
-        execute_from_command_line(["studyplatform", *sys.argv[1:]])
+        if sys.argv[1:] in ([], ["--help"], ["-h"], ["help"]):
+            print(_overview())
+        else:
+            execute_from_command_line(["studyplatform", *sys.argv[1:]])
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader, such as `head`, has seen enough. Python would complain again as it flushes on exit.

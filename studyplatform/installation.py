@@ -1,5 +1,6 @@
 """Makes a new data folder usable, and brings an older one up to date."""
 
+import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ def prepare() -> None:
         # Two commands may start at once on a new folder.
         with FileLock(settings.HOME / "setup.lock"):
             _make_secret_key()
+            _check_writable()
             _migrate()
     except OSError as error:
         raise ImproperlyConfigured(f"{settings.HOME}: cannot keep data here: {error.strerror}") from None
@@ -33,6 +35,13 @@ def _make_secret_key() -> None:
         file.touch(mode=0o600)
         file.write_text(secrets.token_urlsafe(48))
     settings.SECRET_KEY = file.read_text()
+
+
+def _check_writable() -> None:
+    """SQLite opens a read-only file without a word, as after a copy that another user made."""
+    for file in settings.HOME.glob("studyplatform.sqlite3*"):
+        if connection.vendor == "sqlite" and not os.access(file, os.W_OK) and file.exists():
+            raise ImproperlyConfigured(f"{file}: this user may not write to it")
 
 
 def _migrate() -> None:

@@ -1,5 +1,6 @@
 """The log's format, and the security events in it. docs/running.md lists them."""
 
+import errno
 import json
 import logging
 import re
@@ -29,8 +30,18 @@ class JsonLines(logging.Formatter):
         if record.exc_info and record.exc_info[0]:
             # An exception's text can quote the row that a database refused, so only its kind and place are kept.
             entry["exception"] = record.exc_info[0].__name__
+            if cause := _cause(record.exc_info[1]):
+                entry["cause"] = cause
             entry["traceback"] = [f"{f.filename}:{f.lineno} {f.name}" for f in traceback.extract_tb(record.exc_info[2])]
         return json.dumps(entry)
+
+
+def _cause(error: BaseException | None) -> str | None:
+    """The database's or the system's own name for an error, such as SQLITE_FULL, which holds no data."""
+    if isinstance(error, OSError):
+        return errno.errorcode.get(error.errno or 0)
+    inner = error.__cause__ if error else None
+    return type(inner).__name__ if getattr(inner, "sqlstate", None) else getattr(inner, "sqlite_errorname", None)
 
 
 def log_event(event: str, **facts: object) -> None:

@@ -4,7 +4,6 @@ import gc
 import os
 import socket
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -19,6 +18,7 @@ from granian import Granian
 from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
 
+from studyplatform.child_processes import python_module
 from studyplatform.errors import InputError
 from studyplatform.protocol.words import built_in_words
 
@@ -99,12 +99,12 @@ def _job_worker() -> Iterator[None]:
     stopping, starting = threading.Event(), threading.Lock()
     # A web worker forked while Popen starts a program would hold Popen's pipe open, and Popen would never return.
     os.register_at_fork(before=starting.acquire, after_in_parent=starting.release, after_in_child=starting.release)
-    command = [sys.executable, "-m", "studyplatform", "jobs", "--with-parent", str(os.getpid())]
+    command, environment = python_module("studyplatform")
 
     def keep_running() -> None:
         while not stopping.is_set():
             with starting:
-                worker = subprocess.Popen(command)
+                worker = subprocess.Popen([*command, "jobs", "--with-parent", str(os.getpid())], env=environment)
             with worker:
                 while worker.poll() is None and not stopping.wait(0.25):
                     pass

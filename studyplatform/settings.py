@@ -18,16 +18,20 @@ SECRET_KEY_GIVEN = env.str("STUDYPLATFORM_SECRET_KEY", "")
 SECRET_KEY = SECRET_KEY_GIVEN or (SECRET_KEY_FILE.read_text() if SECRET_KEY_FILE.is_file() else "")
 if 0 < len(SECRET_KEY_GIVEN) < 50:
     raise ImproperlyConfigured("STUDYPLATFORM_SECRET_KEY needs 50 random characters or more.")
-RATE_LIMITS = env.str("STUDYPLATFORM_RATE_LIMITS", "on").lower() != "off"
+if (_rate_limits := env.str("STUDYPLATFORM_RATE_LIMITS", "").lower()) not in ("", "on", "off"):
+    raise ImproperlyConfigured("STUDYPLATFORM_RATE_LIMITS must be `on` or `off`.")
+RATE_LIMITS = _rate_limits != "off"
 if (_two_step := env.str("STUDYPLATFORM_TWO_STEP", "").lower()) not in ("", "optional", "required"):
     raise ImproperlyConfigured("STUDYPLATFORM_TWO_STEP must be `optional` or `required`.")
 TWO_STEP_REQUIRED = _two_step == "required"
 
 PUBLIC_URL = env.str("STUDYPLATFORM_URL", "").rstrip("/")
+if PUBLIC_URL and not re.fullmatch(r"https?://([^/\s?#:@\[\]]+|\[[\da-fA-F:]+\])(:\d+)?", PUBLIC_URL):
+    raise ImproperlyConfigured(
+        "STUDYPLATFORM_URL must start with https:// or http:// and have no path, as https://study.example.org does."
+    )
 ALLOWED_HOSTS = [urlsplit(PUBLIC_URL).hostname or "", "localhost", "127.0.0.1", "[::1]"] if PUBLIC_URL else ["*"]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
-if PUBLIC_URL and not re.fullmatch(r"https?://[^/\s?#]+", PUBLIC_URL):
-    raise ImproperlyConfigured("STUDYPLATFORM_URL must be an address without a path, such as https://study.example.org")
 if PUBLIC_URL.startswith("https:"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
@@ -41,9 +45,20 @@ MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 
 DATABASES: dict[str, dict[str, Any]]
 if url := env.str("DATABASE_URL", ""):
-    if urlsplit(url).scheme not in ("postgres", "postgresql"):
+    if not url.lower().startswith(("postgres://", "postgresql://")):
         raise ImproperlyConfigured("DATABASE_URL must start with postgresql://. Leave it out to use SQLite.")
-    DATABASES = {"default": env.db_url_config(url)}
+    try:
+        DATABASES = {"default": env.db_url_config(url)}
+        if not DATABASES["default"]["NAME"] or "@" in urlsplit(url).path or "#" in url:
+            raise ValueError
+    except ValueError:
+        # Its own text could quote the password.
+        raise ImproperlyConfigured(
+            "DATABASE_URL must be postgresql://USER:PASSWORD@HOST/NAME. In a password, write / as %2F, # as %23, "
+            "? as %3F, [ as %5B and ] as %5D."
+        ) from None
+    # A restart or a firewall may have ended a connection while it was idle.
+    DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
     DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
 else:
     DATABASES = {

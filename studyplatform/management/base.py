@@ -5,6 +5,7 @@ from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.db import InternalError, OperationalError
 
 import analysis.errors
 import explainers.errors
@@ -35,6 +36,8 @@ class PlatformCommand(BaseCommand):
             return super().execute(*args, **options)
         except (*BAD_INPUT, ImproperlyConfigured) as error:
             raise CommandError(str(error)) from None
+        except (OperationalError, InternalError) as error:
+            raise CommandError(f"Cannot use the database: {error}") from None
         except OSError as error:
             if error.filename is None:
                 raise

@@ -50,7 +50,7 @@ def participant_pages(get_response: View) -> View:
     return respond
 
 
-def _answer(request: HttpRequest) -> HttpResponseBase:
+def _answer(request: HttpRequest, may_repeat: bool = True) -> HttpResponseBase:
     try:
         match = resolve(request.path_info, "studyplatform.participant.urls")
         if request.method == "POST":
@@ -64,8 +64,12 @@ def _answer(request: HttpRequest) -> HttpResponseBase:
     except (RequestDataTooBig, TooManyFieldsSent, UnreadablePostError):
         return notice(request, "too_large", 413)
     except (DatabaseError, InterfaceError):
-        logger.exception("The database refused a participant's request")
+        was_open = connection.connection is not None
         connection.close_if_unusable_or_obsolete()
-        response = notice(request, "unavailable", 503)
+        # The connection may have ended while it was idle. Any request here can be repeated safely.
+        if may_repeat and was_open and connection.connection is None:
+            return _answer(request, may_repeat=False)
+        logger.exception("The database refused a participant's request")
+        response = notice(request, "unavailable" if request.method == "POST" else "down", 503)
         response["Retry-After"] = "2"
         return response

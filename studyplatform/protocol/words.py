@@ -100,6 +100,8 @@ _PAGES = {
     "missing.text": "Please check that you have the whole link.",
     "too_large.title": "That is too much for one page",
     "too_large.text": "Please go back and shorten your answers.",
+    "down.title": "One moment",
+    "down.text": "The server has a problem. Please reload this page in a moment.",
     "unavailable.title": "Not saved yet",
     "unavailable.text": "The server has a problem. Please reload this page in a moment, and let it send again.",
     "preview.banner": "Preview. Nothing entered here counts as data.",

@@ -33,12 +33,13 @@ from tqdm import tqdm
 from studyplatform import __version__
 from studyplatform.errors import InputError
 from studyplatform.installation import prepare
-from studyplatform.models import Asset, Download, Draft
+from studyplatform.models import Asset, Download, Draft, Study
 from studyplatform.services.dataset import snapshot
 from studyplatform.services.publishing import asset_path
 
 # Logins, failed logins, and Django's permissions, which nothing here uses.
 _LEFT_OUT = ("admin", "axes", "contenttypes", "sessions", "auth.permission", "auth.group")
+_DAMAGE = (BadZipFile, zlib.error, EOFError, LookupError, ValueError, ValidationError, RuntimeError, TypeError)
 MOST_ROW_BYTES = 500_000_000
 BATCH = 2_000
 
@@ -73,9 +74,10 @@ def _progress(rows: Iterable[Any], name: str) -> Iterable[Any]:
 
 def back_up(target: Path, now: datetime) -> tuple[Manifest, list[str]]:
     """Reads one moment of the database, while people go on answering. Also gives the assets that are missing."""
-    if target.is_dir():
-        raise InputError(f"{target}: this is a folder; name a file")
+    _check_replaceable(target)
     target.parent.mkdir(parents=True, exist_ok=True)
+    if not os.access(target.parent, os.W_OK):
+        raise InputError(f"{target}: its folder cannot be written to")
     # Only its owner can read it, and an earlier backup is replaced only by a whole one.
     with NamedTemporaryFile(dir=target.parent, prefix=f".{target.name}.", delete=False) as file:
         try:
@@ -87,6 +89,24 @@ def back_up(target: Path, now: datetime) -> tuple[Manifest, list[str]]:
         finally:
             Path(file.name).unlink(missing_ok=True)
     return written
+
+
+def _check_replaceable(target: Path) -> None:
+    if target.is_dir():
+        raise InputError(f"{target}: this is a folder; name a file")
+    if not target.exists() or (target.is_file() and not target.stat().st_size):
+        return
+    try:
+        with ZipFile(target) as archive, archive.open("manifest.json") as file:
+            studies = json.loads(file.read(MOST_ROW_BYTES))["tables"]["studyplatform.study"]["rows"]
+    except _DAMAGE:
+        raise InputError(f"{target}: this file exists, and is no backup. Choose another name.") from None
+    # As when a scheduled job runs in another folder, and so finds a new installation.
+    if studies and not Study.objects.exists():
+        raise InputError(
+            f"{target}: this backup has studies and the installation has none, so it was kept. "
+            "Check STUDYPLATFORM_HOME and DATABASE_URL, or choose another name."
+        )
 
 
 def _write(archive: ZipFile, now: datetime) -> tuple[Manifest, list[str]]:
@@ -137,7 +157,7 @@ def restore(source: Path) -> Manifest:
                 prepare()
     except InputError:
         raise
-    except (BadZipFile, zlib.error, EOFError, LookupError, ValueError, ValidationError, RuntimeError, TypeError):
+    except _DAMAGE:
         raise InputError(f"{source}: this is no backup, or a damaged one. Nothing was restored.") from None
     except DatabaseError as error:
         raise InputError(f"{source}: the database refused it ({type(error).__name__}). Nothing was restored.") from None

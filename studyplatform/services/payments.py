@@ -56,6 +56,6 @@ def personal_links(study: Study, address: str, first: int, count: int) -> Iterat
     assert study.current_id
     panel = panel_of(outline_of(study.current_id).recruitment)
     if not isinstance(panel, Link) or not panel.personal:
-        raise InputError(f"{study.slug} has an open link; publish it with `recruitment: {{personal: true}}` first")
+        raise InputError(f"{study.slug} has no personal links; those need `recruitment: {{personal: true}}`")
     start = f"{address}/s/{study.slug}/?{panel.parameters()[0]}="
     return (start + invitation(number, study.salt) for number in range(first, first + count))

@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 
 import analysis.errors
 import explainers.errors
+from studyplatform.child_processes import python_module
 from studyplatform.errors import InputError
 
 T = TypeVar("T")
@@ -64,9 +65,8 @@ def _turn() -> Iterator[None]:
 def _hand_over(request: bytes) -> subprocess.Popen[bytes] | None:
     global _child
     if _child is None:
-        # -P keeps the server's working folder off the child's import path.
-        environment = {"OMP_NUM_THREADS": "1", **os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-        command = [sys.executable, "-P", "-m", __name__]
+        command, environment = python_module(__name__)
+        environment.setdefault("OMP_NUM_THREADS", "1")
         _child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
     assert _child.stdin and _child.stdout
     with suppress(OSError):

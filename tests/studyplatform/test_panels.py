@@ -269,7 +269,7 @@ def test_an_open_link_returns_its_visitor():
     publish("recruitment: {id_parameter: pid, redirects: {completed: 'https://example.org/?who={id}'}}" + FLOW)
     visitor = Visitor("test", "pid=a%26b")
     assert visitor.finish() and way_out(visitor) == "https://example.org/?who=a%26b"
-    with pytest.raises(CommandError, match="open link"):
+    with pytest.raises(CommandError, match="no personal links"):
         call_command("links", "test", "--count", "1")
 
 

@@ -1,10 +1,10 @@
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import CommandParser
+from django.core.management.base import CommandError, CommandParser
 from django.utils import timezone
 
-from studyplatform.management.base import PlatformCommand
+from studyplatform.management.base import PlatformCommand, counted
 from studyplatform.services.backups import back_up
 
 
@@ -12,10 +12,15 @@ class Command(PlatformCommand):
     help = "Writes the whole installation into one file. People can go on answering meanwhile."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("file", type=Path, metavar="FILE")
+        parser.add_argument("file", type=Path, metavar="FILE", help="a new file, or an earlier backup to replace")
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         manifest, missing = back_up(file, timezone.now())
         self.stdout.write(f"Wrote {file}: {manifest.contents}.")
-        for name in missing:
-            self.stderr.write(f"Warning: {name} is missing from the storage, and so from the backup.")
+        if not manifest.tables["studyplatform.study"].rows:
+            self.stderr.write("Warning: this installation has no studies. Check STUDYPLATFORM_HOME and DATABASE_URL.")
+        if missing:
+            raise CommandError(
+                f"{file} is incomplete: the storage lacks {counted(len(missing), 'asset')}, such as {missing[0]}. "
+                "Check STUDYPLATFORM_HOME and STUDYPLATFORM_S3_BUCKET."
+            )

@@ -59,6 +59,8 @@ class Command(PlatformCommand):
         flags = [name.replace("_", " ") for name in ("simulated", "pilot", "panel_ids", "shareable") if options[name]]
         audit.record(find_study(slug), None, "exported", options["format"], timezone.now(), ", ".join(flags))
         for path in paths:
+            if options["panel_ids"]:
+                path.chmod(0o600)
             self.stdout.write(str(path))
         for note in export.notes:
             self.stderr.write(f"Note: {note}", style_func=self.style.WARNING)

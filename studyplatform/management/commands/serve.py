@@ -1,6 +1,7 @@
 import os
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import CommandParser
 
 from studyplatform.management.base import PlatformCommand, whole_number
@@ -24,6 +25,7 @@ class Command(PlatformCommand):
 
     def handle(self, *args: Any, host: str, port: int, workers: int, no_jobs: bool, **options: Any) -> None:
         address = check_port(host, port)
-        self.stdout.write(f"Serving at {address_of(host, port)}/ until Ctrl-C.")
+        listening = f", from port {port} of {host}," if settings.PUBLIC_URL else ""
+        self.stdout.write(f"Serving at {address_of(host, port)}/{listening} until Ctrl-C.")
         self.stdout.flush()
         serve(address, port, workers, jobs=not no_jobs)

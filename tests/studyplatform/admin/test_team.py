@@ -216,7 +216,7 @@ def test_the_payments_page_lists_who_to_approve_whatever_the_analysis_does(ada):
     ada.open(f"participants/{code}/").press("Exclude", reason="Too quick")
     Visitor("test", "PROLIFIC_PID=third,99").finish()
     listed = [row[1:3] for row in ada.open("payments/").rows()]
-    assert [row[0] for row in listed] == ["first", "second", "third,99 Not in the files"] and "Excluded" in listed[0][1]
+    assert [row[0] for row in listed] == ["first", "second", "third,99 Unsafe to list"] and "Excluded" in listed[0][1]
     assert ada.press("Ids to approve").content == b"first\nsecond\n"
     assert [row[1] for row in logged(ada)][1:] == ["looked at the panel ids", "exported ids to approve"]
 

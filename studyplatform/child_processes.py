@@ -1,0 +1,10 @@
+import os
+import sys
+
+
+def python_module(name: str) -> tuple[list[str], dict[str, str]]:
+    """The command and environment that run a module on this process's own code.
+
+    -P keeps the working folder off the import path, where a researcher's analysis.py would hide the platform's.
+    """
+    return [sys.executable, "-P", "-m", name], {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
