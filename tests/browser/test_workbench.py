@@ -215,7 +215,7 @@ def test_a_replay_restores_the_explanation_and_answers_are_coded_by_keyboard(adm
     for temperature in ("9", "2"):
         admin.locator("[data-feature='Body Temperature']").select_option(temperature)
         admin.get_by_role("button", name="Try these inputs").click()
-        expect(admin.locator(".tree-reply")).to_contain_text(temperature)
+        expect(admin.locator(".tree-reply")).to_contain_text(f"Temperature is {temperature}")
         replies.append((temperature, admin.locator(".tree-reply").inner_text()))
     admin.get_by_label("Where is the problem?").select_option("reply")
     admin.get_by_label("What is the problem?").fill("It ignores the pulse.")
